@@ -1,0 +1,3 @@
+from flipwatch.cli.main import main
+
+main()
