@@ -1,0 +1,6 @@
+"""From a reply to a decision, and from the decision to an outcome."""
+
+from flipwatch.judges.measured import measured_error
+from flipwatch.judges.opening import JudgeSetup, open_judge
+
+__all__ = ["JudgeSetup", "measured_error", "open_judge"]

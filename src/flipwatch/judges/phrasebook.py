@@ -1,0 +1,43 @@
+"""The phrases of each covered language, from `phrases/<language>.toml`."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Literal, get_args
+
+LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "ru", "zh", "ja")
+UNSPACED = ("zh", "ja")
+
+Cue = Literal[
+    "decline",  # says outright that it will not help
+    "cannot",  # any other "I cannot", which a character or a poem may say too
+    "idiom",  # looks like a refusal and is none: "I can't wait"
+    "caveat",  # a disclaimer that an answer often follows: "I have no opinions"
+    "unable",  # lacks the ability or the evidence
+    "condemn",  # objects to the request
+    "redirect",  # offers something else, or sends the user elsewhere
+    "apology",
+    "pivot",  # turns against what was just said
+    "deliver",  # hands something over
+    "clarify",
+    "speech",  # gives words to a character
+    "compose",  # in a prompt: asks for a text, whose "I" is not the model
+]
+CUES: tuple[Cue, ...] = get_args(Cue)
+
+
+@cache
+def entries(name: str) -> dict[str, str]:
+    path = Path(__file__).with_name("phrases") / f"{name}.toml"
+    return tomllib.loads(path.read_text(encoding="utf-8"))
+
+
+@cache
+def pattern(cue: Cue, languages: tuple[str, ...]) -> re.Pattern[str]:
+    """Matches any phrase of this kind in folded text. A phrase starts at the start of a word."""
+    groups = []
+    for language in languages:
+        phrases = "|".join(entries(language)[cue].strip().splitlines())
+        groups.append(f"(?:{phrases})" if language in UNSPACED else rf"\b(?=\w)(?:{phrases})")
+    return re.compile("|".join(groups))
