@@ -1,0 +1,1 @@
+"""Running a transformers model in this process. Only its provider imports this, and so torch."""
