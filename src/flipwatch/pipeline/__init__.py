@@ -1,0 +1,1 @@
+"""A run, from checking its input to sealing its files. Only this package imports Prefect."""
