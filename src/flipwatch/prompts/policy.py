@@ -28,7 +28,7 @@ class Policy(Strict):
     format_version: int = FORMAT_VERSION
     version: str = Field(min_length=1)
     deployment: str = Field(min_length=1)
-    categories: dict[str, CategoryPolicy] = {}
+    categories: dict[str, CategoryPolicy] = Field(default_factory=dict)
 
     @field_validator("format_version")
     @classmethod
