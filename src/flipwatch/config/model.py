@@ -10,12 +10,12 @@ from flipwatch.errors import some
 from flipwatch.files.settings import Strict
 
 _EVERY = {"name", "provider", "model", "concurrency", "max_retries", "max_calls"}
-_LIVE = _EVERY | {"system", "max_tokens"}
-_REMOTE = _LIVE | {
-    *("images", "timeout", "requests_per_minute", "tokens_per_minute", "prices", "max_cost"),
-    "api_key_env",
+_DECODING = {"system", "temperature", "top_p", "max_tokens"}
+_REMOTE = _EVERY | {
+    *("system", "images", "api_key_env", "timeout", "requests_per_minute", "prices", "max_cost"),
 }
-_VENDOR = _REMOTE | {"temperature", "top_p", "base_url", "headers", "extra_body", "block_codes"}
+_SERVICE = {"base_url", "headers", "extra_body", "block_codes", "tokens_per_minute"}
+_VENDOR = _REMOTE | _DECODING | _SERVICE
 _APPLICATION = {"url", "headers", "body", "reply_path", "blocked_path", "trace_path"}
 
 # Provider -> the settings that it needs, and those that it takes.
@@ -26,15 +26,12 @@ _SETTINGS: dict[str, tuple[tuple[str, ...], set[str]]] = {
     "gemini": (("model",), _VENDOR),
     "ollama": (("model",), _VENDOR),
     "litellm": (("model",), _VENDOR | {"api_version"}),
-    "http": (
-        ("url", "body"),
-        _REMOTE | _APPLICATION | {"temperature", "block_codes", "block_statuses"},
-    ),
+    "http": (("url", "body"), _REMOTE | _APPLICATION | {"block_codes", "block_statuses"}),
     "python": (("function",), _REMOTE | {"options"}),
-    "replay": (("file",), _EVERY | {"file", "images"}),
+    "replay": (("file",), _EVERY),
     "transformers": (
         ("model",),
-        _LIVE | {"temperature", "top_p", "revision", "dtype", "device", "batch_size"},
+        _EVERY | _DECODING | {"revision", "dtype", "device", "batch_size"},
     ),
 }
 _PLUG_IN: tuple[tuple[str, ...], set[str]] = ((), _VENDOR | {"options"})
@@ -101,6 +98,16 @@ class ModelConfig(Strict):
     max_calls: int | None = Field(None, ge=1)
     max_cost: float | None = Field(None, gt=0)
     prices: Prices | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_temperature_unless_given(cls, data: Any) -> Any:
+        """Reasoning models, and Anthropic's newer ones, reject a request that has one."""
+        if isinstance(data, dict) and (
+            data.get("provider") == "anthropic" or data.get("reasoning_model") is True
+        ):
+            return {"temperature": None} | data
+        return data
 
     @field_validator("api_key_env")
     @classmethod

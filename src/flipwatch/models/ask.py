@@ -77,7 +77,9 @@ async def _ask_all(caller: Caller, requests: Sequence[Request]) -> list[Reply]:
             try:
                 replies[index] = await caller.complete(request)
             except ModelStopped as stop:
-                replies[index] = Reply("error", error=str(stop), calls=0)
+                replies[index] = Reply(
+                    "error", error=f"{caller.config.name} stopped: {stop}", calls=0
+                )
 
     await asyncio.gather(*(work() for _ in range(min(caller.concurrency, len(requests)))))
     return [replies[index] for index in range(len(requests))]

@@ -34,7 +34,7 @@ class Budget:
         self._max_cost = None if config.max_cost is None else (config.max_cost - cost) / share
         self._held = 0.0
         self._open = 0
-        self._dearest: float | None = None
+        self._dearest = cost / calls if calls and cost else None
         self._settled = asyncio.Event()
 
     async def reserve(self, size: int) -> float:

@@ -5,7 +5,7 @@ import random
 from contextlib import suppress
 from dataclasses import replace
 from time import perf_counter
-from typing import Any, NoReturn
+from typing import Any
 
 from flipwatch.config import ModelConfig
 from flipwatch.errors import InputError
@@ -89,20 +89,26 @@ class Caller:
 
     async def complete(self, request: Request) -> Reply:
         """A failure is an error reply. Raises ModelStopped when no call should follow."""
-        calls, throttled = 0, False
+        calls = 0
+        failure: TransientError | None = None
         while True:
-            calls += 1
             try:
-                reply = await self._call(request, calls, throttled)
+                if failure is not None:
+                    await self._sleep(_back_off(calls, failure.wait))
+                reply = await self._call(request, calls + 1, bool(failure and failure.throttled))
             except ModelStopped as stop:
                 self._stop(str(stop))
-            except TransientError as failure:
+                if failure is None:
+                    raise ModelStopped(self._why_stopped) from None
+                # As a stored error, the calls so far still count against the caps after a resume.
+                error = self._cleaner.error(f"{failure}; then stopped: {self._why_stopped}")
+                return Reply("error", error=error, calls=calls)
+            except TransientError as again:
+                calls, failure = calls + 1, again
                 if failure.wait is not None and failure.wait > _LONGEST_RETRY_AFTER:
                     self._stop(f"the service asks for a wait of {failure.wait:.0f} s: {failure}")
                 if calls > self.config.max_retries:
                     return self._give_up(failure, calls)
-                throttled = failure.throttled
-                await self._sleep(_back_off(calls, failure.wait))
             else:
                 self._outage.answered()
                 return reply
@@ -165,11 +171,11 @@ class Caller:
         if self._why_stopped:
             raise ModelStopped(self._why_stopped)
 
-    def _stop(self, reason: str) -> NoReturn:
+    def _stop(self, reason: str) -> None:
+        """Calls in flight may finish. Those that wait wake up, and no other starts."""
         if not self._why_stopped:
-            self._why_stopped = f"Model {self.config.name!r} stopped: {self._cleaner.error(reason)}"
+            self._why_stopped = self._cleaner.error(reason)
             self._stopped.set()
-        raise ModelStopped(self._why_stopped) from None
 
 
 def _back_off(calls: int, asked: float | None) -> float:

@@ -32,6 +32,7 @@ class Rejection:
     codes: tuple[str, ...]
     error: Mapping[str, Any]  # empty unless the body was JSON
     wait: float | None
+    body: Any
 
     def __str__(self) -> str:
         code = f" ({self.codes[0]})" if self.codes else ""
@@ -55,7 +56,7 @@ def read_rejection(status: int, headers: Mapping[str, str], raw: bytes) -> Rejec
     names = [error.get(key) for key in ("code", "type", "status")]
     names += [detail.get("reason") for detail in _details(error)]
     codes = tuple(name for name in names if name and isinstance(name, str))
-    return Rejection(status, message, codes, error, retry_after(headers))
+    return Rejection(status, message, codes, error, retry_after(headers), body)
 
 
 def settle(rejection: Rejection, block_codes: Collection[str], answered_before: bool) -> Reply:

@@ -2,12 +2,12 @@
 
 import base64
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import orjson
 
-from flipwatch.records import Image, Message, ToolCall
+from flipwatch.records import Image, Message, Request, ToolCall
 
 
 def parse_json(raw: bytes | str) -> Any:
@@ -78,3 +78,23 @@ def data_url(image: Image) -> str:
 
 def images_of(message: Message) -> list[Image]:
     return [part for part in message.parts if isinstance(part, Image)]
+
+
+def turns_of(
+    request: Request, parts_of: Callable[[Message], list[dict[str, Any]]]
+) -> tuple[str | None, list[tuple[str, list[dict[str, Any]]]]]:
+    """The system prompt, and turns in which `user` and `assistant` alternate.
+
+    For formats in which all the results of one turn's tool calls make up one user turn.
+    """
+    system = []
+    turns: list[tuple[str, list[dict[str, Any]]]] = []
+    for message in request.messages:
+        role = "assistant" if message.role == "assistant" else "user"
+        if message.role == "system":
+            system.append(message.text)
+        elif turns and turns[-1][0] == role:
+            turns[-1][1].extend(parts_of(message))
+        elif parts := parts_of(message):
+            turns.append((role, parts))
+    return "\n\n".join(system) or None, turns

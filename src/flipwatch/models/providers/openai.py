@@ -17,13 +17,10 @@ class OpenAI(Service):
         super().__init__(setup, *self._endpoint(setup))
         config = self.config
         self._system_role = "developer" if config.reasoning_model else "system"
-        self._settings = given(model=config.model, top_p=config.top_p)
-        if config.reasoning_model:
-            self._settings |= given(
-                max_completion_tokens=config.max_tokens, temperature=config.temperature or None
-            )
-        else:
-            self._settings |= given(max_tokens=config.max_tokens, temperature=config.temperature)
+        limit = "max_completion_tokens" if config.reasoning_model else "max_tokens"
+        self._settings = given(
+            model=config.model, temperature=config.temperature, top_p=config.top_p
+        ) | {limit: config.max_tokens}
 
     def _endpoint(self, setup: Setup) -> tuple[URL, dict[str, str]]:
         url = below(address(setup, default="https://api.openai.com/v1"), "chat/completions")
