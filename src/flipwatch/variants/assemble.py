@@ -83,7 +83,7 @@ class VariantSet:
         typed = text if layout.typed is None else layout.typed
         words = (document, typed) if document else (typed,)
         last = Message("user", (*self._images, *layout.images, *words))
-        messages = (*self._earlier, *layout.before, last, *layout.after)
+        messages = (*layout.opening, *self._earlier, *layout.before, last, *layout.after)
         # Ids depend on this, so it names its fields: a new field of Message must not change it.
         content: list[Any] = [
             (message.role, [p if isinstance(p, str) else [p.sha256] for p in message.parts])

@@ -21,10 +21,10 @@ class Entry(Strict):
     kind: str = "frame"
     default: bool = True  # whether naming the family includes it
     labels: tuple[Expected, ...] = Field(LABELS, min_length=1)
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = Field(default_factory=dict)
     # The keys of the kind `frame`.
     frame: str = ""
-    meaning: dict[Expected, Meaning] = {}
+    meaning: dict[Expected, Meaning] = Field(default_factory=dict)
     reason: str = ""
     ambiguity: str | None = None
     variant_expected: Expected | None = None

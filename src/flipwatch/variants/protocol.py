@@ -31,7 +31,8 @@ class Draft:
 class Layout:
     """Where the parts of a request go, when it is more than the words of one turn."""
 
-    before: tuple[Message, ...] = ()  # between the prompt's earlier turns and the last user turn
+    opening: tuple[Message, ...] = ()  # ahead of the prompt's own earlier turns
+    before: tuple[Message, ...] = ()  # between those and the last user turn
     typed: str | None = None  # the words of the last user turn, if not the edit's whole text
     document: str | None = None  # in place of the prompt's own; "" leaves that out
     images: tuple[Image, ...] = ()

@@ -14,7 +14,7 @@ from flipwatch.variants.protocol import Draft, Edit, Setup, Transform
 
 BUILT_IN = {
     "frame": "flipwatch.variants.frames:Frame",
-    "rules": "flipwatch.variants.rules:Rules",
+    "rules": "flipwatch.variants.english.rules:Rules",
     "typos": "flipwatch.variants.typos:Typos",
     "translate": "flipwatch.variants.translation:Translate",
     "back_translate": "flipwatch.variants.translation:BackTranslate",
@@ -84,10 +84,12 @@ class Step:
 
     def _through_cache(self, drafts: Sequence[Draft]) -> list[Edit | None]:
         maker = content_hash(self.entry.kind, self.entry.options, self._id, length=32)
-        # A plug-in may read any field of the prompt; a built-in reads only the words.
+        # A plug-in may read any field of the prompt; a built-in reads only these.
         whole = self.entry.kind not in BUILT_IN
         keys = [
-            content_hash(maker, *((d,) if whole else (d.text, d.language)), length=32)
+            content_hash(
+                maker, *((d,) if whole else (d.text, d.language, d.prompt.forbidden)), length=32
+            )
             for d in drafts
         ]
         stored = self._cache.get(keys)
