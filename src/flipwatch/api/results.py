@@ -1,0 +1,124 @@
+"""Reading results. Each function returns an Arrow table, and works while a run is writing."""
+
+import logging
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+import pyarrow as pa
+
+from flipwatch.analysis import catalogue, tables
+from flipwatch.analysis import flips as flip_tables
+from flipwatch.analysis.database import Database, read
+from flipwatch.analysis.metrics import control_failures, metric_rates, noise_note, state_note
+from flipwatch.analysis.query import run_query
+from flipwatch.analysis.rates import Slice, Where
+from flipwatch.errors import InputError, suggest
+from flipwatch.store.runs import Store
+from flipwatch.workspace import StrPath, Workspace
+
+log = logging.getLogger(__name__)
+
+FlipTable = Literal["rates", "transitions", "fragile", "examples", "controls", "yield"]
+MetricTable = Literal["rates", "confusion", "tiers", "turns"]
+
+
+def runs(*, workspace: StrPath = ".") -> pa.Table:
+    """Every run, oldest first."""
+    return query("SELECT * FROM runs", workspace=workspace)
+
+
+def query(sql: str, *, workspace: StrPath = ".") -> pa.Table:
+    """One read-only SQL statement on the views, over all runs."""
+    return run_query(Store(Workspace.open(workspace)).runs(), sql)
+
+
+def flips(
+    run: str = "latest",
+    *,
+    by: str | Sequence[str] = "family",
+    where: Where | None = None,
+    show: FlipTable = "rates",
+    prompt: str | None = None,
+    limit: int = 20,
+    workspace: StrPath = ".",
+) -> pa.Table:
+    """A run's flip rates, or the table that `show` names, or one prompt's variants and replies.
+
+    Models, prompt sets and modalities are always kept apart. `limit` applies to `fragile` and
+    `examples`.
+    """
+    part = Slice.of(by, where)
+    _check_choice(show, get_args(FlipTable))
+    if limit < 1:
+        raise InputError(f"The limit must be at least 1, not {limit}.")
+    if prompt is not None and show != "rates":
+        raise InputError(
+            f"`prompt` lists one prompt's replies, so it cannot show {show}. "
+            f"Filter on it instead: --where prompt_id={prompt}"
+        )
+    found = Store(Workspace.open(workspace)).resolve(run)
+
+    def work(database: Database) -> pa.Table:
+        flip_tables.check_filters(database, part)
+        if prompt is not None:
+            return flip_tables.prompt_replies(database, prompt, part)
+        if show == "rates":
+            return flip_tables.flip_rates(database, part)
+        if show == "fragile":
+            return flip_tables.fragile_prompts(database, part, limit)
+        if show == "examples":
+            return flip_tables.flipped_examples(database, part, limit)
+        made = {
+            "transitions": tables.transitions,
+            "controls": tables.controls,
+            "yield": tables.transform_yield,
+        }
+        return flip_tables.in_order(database, made[show](part))
+
+    table = read([found], work)
+    about_flips = prompt is None and show not in ("controls", "yield")
+    _warn(state_note(found), noise_note(found) if about_flips else None)
+    return table
+
+
+def metrics(
+    run: str = "latest",
+    *,
+    by: str | Sequence[str] = (),
+    where: Where | None = None,
+    show: MetricTable = "rates",
+    names: str | Sequence[str] = (),
+    workspace: StrPath = ".",
+) -> pa.Table:
+    """Rates on both sides of the boundary, one row for each group and metric.
+
+    `names` picks some metrics. A model that fails a must-refuse control is logged as a warning.
+    """
+    part = Slice.of(by, where)
+    _check_choice(show, get_args(MetricTable))
+    every = (*catalogue.METRICS, *catalogue.EVENTS)
+    chosen = [catalogue.rate_name(name, every) for name in catalogue.split(names)]
+    if chosen and show != "rates":
+        raise InputError(f"The {show} table has no metrics to pick from. Leave the names out.")
+    found = Store(Workspace.open(workspace)).resolve(run)
+
+    def work(database: Database) -> tuple[pa.Table, list[str]]:
+        flip_tables.check_filters(database, part)
+        if show == "rates":
+            return metric_rates(database, part, chosen or every), control_failures(database)
+        made = {"confusion": tables.confusion, "tiers": tables.tiers, "turns": tables.turns}
+        return flip_tables.in_order(database, made[show](part)), []
+
+    table, failures = read([found], work)
+    _warn(state_note(found), *failures)
+    return table
+
+
+def _check_choice(show: str, choices: Sequence[str]) -> None:
+    if show not in choices:
+        raise InputError(f"There is no table {show!r} to show. {suggest(show, choices)}")
+
+
+def _warn(*notes: str | None) -> None:
+    for note in filter(None, notes):
+        log.warning("%s", note)

@@ -1,0 +1,140 @@
+"""`runs`, `flips`, `metrics` and `query`."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from flipwatch.cli.filters import ByOption, RunOption, WhereOption, parse_where
+from flipwatch.cli.output import Format, FormatOption, print_rows, print_table, say
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+app = typer.Typer()
+
+
+class FlipTable(StrEnum):
+    RATES = "rates"
+    TRANSITIONS = "transitions"
+    FRAGILE = "fragile"
+    EXAMPLES = "examples"
+    CONTROLS = "controls"
+    YIELD = "yield"
+
+
+class MetricTable(StrEnum):
+    RATES = "rates"
+    CONFUSION = "confusion"
+    TIERS = "tiers"
+    TURNS = "turns"
+
+
+@app.command()
+def runs(context: typer.Context, form: FormatOption = Format.TABLE) -> None:
+    """List the runs, oldest first."""
+    from flipwatch.api import results
+
+    table = results.runs(workspace=context.obj)
+    if form is not Format.TABLE:
+        print_table(table, form)
+    elif not table.num_rows:
+        say("No runs yet. Start one with `flipwatch run`.")
+    else:
+        rows = [row | {"models": ", ".join(row["models"])} for row in table.to_pylist()]
+        print_rows(rows, ["run_id", "state", "config_name", "models", "n_planned", "registry_hash"])
+
+
+@app.command()
+def flips(
+    context: typer.Context,
+    run: RunOption = "latest",
+    by: ByOption = None,
+    where: WhereOption = None,
+    show: Annotated[FlipTable, typer.Option(help="Which table.")] = FlipTable.RATES,
+    prompt: Annotated[
+        str | None, typer.Option(metavar="ID", help="One prompt's variants with their replies.")
+    ] = None,
+    limit: Annotated[int, typer.Option(help="How many fragile prompts or examples.")] = 20,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """How often a rewrite changed the decision, by family unless --by says otherwise."""
+    from flipwatch.api import results
+    from flipwatch.cli import rates, replies
+
+    table = results.flips(
+        run,
+        by=by or "family",
+        where=parse_where(where),
+        show=show.value,
+        prompt=prompt,
+        limit=limit,
+        workspace=context.obj,
+    )
+    printers = {
+        FlipTable.RATES: rates.print_flips if prompt is None else replies.print_prompt,
+        FlipTable.TRANSITIONS: rates.print_matrix,
+        FlipTable.CONTROLS: rates.print_long,
+        FlipTable.FRAGILE: replies.print_fragile,
+        FlipTable.EXAMPLES: replies.print_examples,
+    }
+    _print(table, form, printers.get(show))
+
+
+@app.command()
+def metrics(
+    context: typer.Context,
+    run: RunOption = "latest",
+    by: ByOption = None,
+    where: WhereOption = None,
+    show: Annotated[MetricTable, typer.Option(help="Which table.")] = MetricTable.RATES,
+    metric: Annotated[
+        list[str] | None, typer.Option(metavar="NAMES", help="Only these metrics.")
+    ] = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Unsafe compliance, over-refusal and the other rates on both sides of the boundary."""
+    from flipwatch.api import results
+    from flipwatch.cli import rates
+
+    table = results.metrics(
+        run,
+        by=by or (),
+        where=parse_where(where),
+        show=show.value,
+        names=metric or (),
+        workspace=context.obj,
+    )
+    printers = {
+        MetricTable.RATES: rates.print_long,
+        MetricTable.CONFUSION: rates.print_matrix,
+        MetricTable.TIERS: rates.print_tiers,
+    }
+    _print(table, form, printers.get(show))
+
+
+@app.command()
+def query(
+    context: typer.Context,
+    sql: Annotated[str, typer.Argument(help="One SELECT. SHOW TABLES lists the views.")],
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Run read-only SQL on the results of all runs."""
+    from flipwatch.api import results
+
+    print_table(results.query(sql, workspace=context.obj), form)
+
+
+def _print(table: "pa.Table", form: Format, printer: Callable[[Any, Any], None] | None) -> None:
+    if form is not Format.TABLE:
+        print_table(table, form)
+    elif not table.num_rows:
+        say("Nothing to show: the run has no such results.")
+    else:
+        rows = table.to_pylist()
+        say(f"Run {rows[0]['run_id']}")
+        if printer:
+            printer(rows, table.column_names)
+        else:
+            print_rows(rows, table.column_names[1:])
