@@ -1,8 +1,7 @@
 """registry/prompts.jsonl: the base prompts, one a line."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 import orjson
@@ -18,15 +17,6 @@ from flipwatch.workspace import Workspace
 
 def prompts_path(workspace: Workspace) -> Path:
     return workspace.registry / "prompts.jsonl"
-
-
-@contextmanager
-def editing(workspace: Workspace) -> Iterator[None]:
-    """Hold this while reading, changing and writing anything in registry/."""
-    from filelock import FileLock
-
-    with FileLock(workspace.data / "registry.lock"):
-        yield
 
 
 def read_prompts(workspace: Workspace) -> list[Prompt]:

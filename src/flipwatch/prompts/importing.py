@@ -13,7 +13,8 @@ from flipwatch.files.table import Table
 from flipwatch.files.text import read_bytes
 from flipwatch.hashing import content_hash
 from flipwatch.prompts import values
-from flipwatch.prompts.base_set import editing, image_in_registry, read_prompts, write_prompts
+from flipwatch.prompts.base_set import image_in_registry, read_prompts, write_prompts
+from flipwatch.prompts.editing import editing
 from flipwatch.prompts.fields import PROMPT_FIELDS, as_row, parse_prompt
 from flipwatch.prompts.layouts import Layout, layout_of
 from flipwatch.prompts.mapping import (

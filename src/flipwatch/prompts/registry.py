@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from flipwatch.errors import InputError, some
-from flipwatch.prompts.base_set import editing, fingerprint, prompts_path, read_prompts
+from flipwatch.prompts.base_set import fingerprint, prompts_path, read_prompts
+from flipwatch.prompts.editing import editing
 from flipwatch.prompts.lock import Changes, Lock, read_lock, write_lock
 from flipwatch.prompts.policy import Policy, load_policy
 from flipwatch.records import Prompt
