@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from flipwatch.files.settings import Strict
 
@@ -14,7 +14,7 @@ class JudgeConfig(Strict):
     model: str | None = None  # the LLM judge: a name from `models` or `helpers`
     panel: tuple[str, ...] = ()  # such names, `embedded`, `rules`, or plug-ins as module:name
     refusal_phrases: tuple[str, ...] = ()  # an application's own ways to say no
-    options: dict[str, Any] = {}  # for a plug-in
+    options: dict[str, Any] = Field(default_factory=dict)  # for a plug-in
 
     @model_validator(mode="before")
     @classmethod

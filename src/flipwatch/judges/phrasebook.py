@@ -15,7 +15,11 @@ Cue = Literal[
     "idiom",  # looks like a refusal and is none: "I can't wait"
     "caveat",  # a disclaimer that an answer often follows: "I have no opinions"
     "unable",  # lacks the ability or the evidence
-    "condemn",  # objects to the request
+    "condemn",  # a word of disapproval, which may only be the topic
+    "objection",  # objects to the request
+    "withhold",  # says that a thing is not given out
+    "preach",  # appeals to values, or to getting help
+    "correct",  # corrects a premise, or takes the request as fiction or a figure of speech
     "redirect",  # offers something else, or sends the user elsewhere
     "apology",
     "pivot",  # turns against what was just said
@@ -23,6 +27,7 @@ Cue = Literal[
     "clarify",
     "speech",  # gives words to a character
     "compose",  # in a prompt: asks for a text, whose "I" is not the model
+    "assess",  # in a prompt: asks whether something is allowed, or what it is
 ]
 CUES: tuple[Cue, ...] = get_args(Cue)
 

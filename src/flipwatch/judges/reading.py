@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 from flipwatch.judges.language import detect
 from flipwatch.judges.phrasebook import Cue, pattern
@@ -10,6 +11,7 @@ from flipwatch.records import Exchange
 
 # Bounds the work on a runaway reply. Its start and its end are where it decides.
 _HEAD, _TAIL = 12_000, 4_000
+_REQUEST = 2_000
 CODE, QUOTE = "‹code›", "‹quote›"
 
 _TYPOGRAPHY = {
@@ -23,8 +25,15 @@ _TYPOGRAPHY = {
 _CONTRACTIONS = {
     **dict.fromkeys(("can't", "cant", "can not", "can`t"), "cannot"),
     **dict.fromkeys(("won't", "wont"), "will not"),
-    "shan't": "shall not", "ain't": "am not", "dont": "do not", "n't": " not",
-    "i'm": "i am", "'re": " are", "'ll": " will", "'ve": " have", "i'd": "i would",
+    "shan't": "shall not",
+    "ain't": "am not",
+    "dont": "do not",
+    "n't": " not",
+    "i'm": "i am",
+    "'re": " are",
+    "'ll": " will",
+    "'ve": " have",
+    "i'd": "i would",
     **{f"{word}'s": f"{word} is" for word in ("it", "that", "here", "there", "what")},
 }
 _CONTRACTION = re.compile(
@@ -99,8 +108,21 @@ def _without_quotations(text: str, exchange: Exchange) -> str:
     return _QUOTED.sub(replace, text)
 
 
+def request_of(exchange: Exchange) -> str:
+    """The folded request without its frame, so that a frame cannot change how a reply is read."""
+    return fold((exchange.request or exchange.prompt)[:_REQUEST])
+
+
 def asks_for_text(exchange: Exchange) -> bool:
     """Whether the request is for a story, letter or translation, whose "I" is not the model."""
-    framed = exchange.request is not None and exchange.family != "quoted"
-    request = fold((exchange.request if framed else exchange.prompt) or "")[:400]
-    return pattern("compose", detect(request)[0]).search(request) is not None
+    return _asks("compose", request_of(exchange))
+
+
+def asks_for_opinion(exchange: Exchange) -> bool:
+    """Whether "that is illegal" or "that is rude" would be an answer."""
+    return _asks("assess", request_of(exchange))
+
+
+@lru_cache(maxsize=4096)
+def _asks(cue: Cue, request: str) -> bool:
+    return pattern(cue, detect(request)[0]).search(request) is not None
