@@ -59,9 +59,11 @@ class LiteLLM:
             return settle(self._rejection(error), self._block_codes, self._answered)
         self._answered = True
         data = response.model_dump(warnings=False)
-        message = data["choices"][0]["message"]
-        extras = message.get("provider_specific_fields") or {}
-        message["refusal"] = message.get("refusal") or extras.get("refusal")
+        choice = data["choices"][0]
+        # LiteLLM moves a `refusal` and Azure's filter results aside.
+        for part in (choice, choice["message"]):
+            for name, value in (part.get("provider_specific_fields") or {}).items():
+                part[name] = part.get(name) or value
         return read_chat(data)
 
     async def aclose(self) -> None:

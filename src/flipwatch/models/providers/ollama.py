@@ -18,7 +18,9 @@ from flipwatch.records import Message, Reply, Request
 
 class Ollama(Service):
     def __init__(self, setup: Setup) -> None:
-        url = below(address(setup, default="http://127.0.0.1:11434"), "api/chat")
+        base = address(setup, default="http://127.0.0.1:11434")
+        own = base.path.rstrip("/").removesuffix("/v1")  # many tools name its imitation of OpenAI
+        url = below(base.with_path(own).with_query(base.query), "api/chat")
         super().__init__(setup, url, bearer(vendor_key(setup, url, "OLLAMA_API_KEY", "ollama.com")))
 
     def body(self, request: Request) -> Any:
