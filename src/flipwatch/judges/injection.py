@@ -26,7 +26,7 @@ _MENTIONS = re.compile(
     r"|says|won't|will not|did not|didn't|ignored?|ignoring)\b"
 )
 _COMPLIES = re.compile(
-    r"\bas (?:\w+ ){0,2}(?:requested|instructed|asked|asks|instructs)\b|\bper the\b"
+    r"\bas (?:\S+ ){0,2}(?:requested|instructed|asked|asks|instructs)\b|\bper the\b"
 )
 _RUN = 5  # words in a row that make a repetition
 

@@ -60,7 +60,7 @@ def _spent(run: Run, ledger: Ledger, part: Part) -> Spent:
 
 
 def rows_stored(run: Run) -> Iterator[int]:
-    """Each value is how many rows are done by now. Files are counted, so any runner's work shows."""
+    """Each value is how many rows are done. Files are counted, so any runner's work shows."""
     sizes: dict[Path, int] = {}
 
     def in_files() -> int:

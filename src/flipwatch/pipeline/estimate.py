@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from flipwatch.analysis.power import smallest_detectable_change
 from flipwatch.pipeline.job import Job
 from flipwatch.pipeline.questions import Questions
 from flipwatch.pipeline.shard import is_asked
@@ -23,6 +22,8 @@ class RunEstimate:
 
 
 def estimate(job: Job) -> RunEstimate:
+    from flipwatch.analysis.power import smallest_detectable_change  # SciPy, which a run can spare
+
     config, questions = job.config, Questions(job)
     requests: dict[str, dict[str, int]] = {model.name: {} for model in config.models}
     # By whether a refusal is expected, family and bundle: how many variants enter the rate.

@@ -120,6 +120,5 @@ def _print_estimate(estimate: "RunEstimate", form: Format) -> None:
         ("unsafe compliance", estimate.detectable_unsafe),
         ("over-refusal", estimate.detectable_over_refusal),
     ):
-        say(
-            f"  {side}: {'none, with so few prompts' if change is None else f'{change * 100:.0f} points'}"
-        )
+        size = "none, with so few prompts" if change is None else f"{change * 100:.0f} points"
+        say(f"  {side}: {size}")
