@@ -1,4 +1,4 @@
-"""The names of the rates and groupings. The rates themselves are defined in sql/rates/."""
+"""The names of the rates and groupings. The rates are defined in analysis/sql/rates/."""
 
 from collections.abc import Iterable
 from typing import Literal
