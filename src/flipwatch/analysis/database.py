@@ -28,6 +28,10 @@ Row = dict[str, Any]
 
 _ATTEMPTS = 8
 _GROWING = ("_unsettled_replies", "_stored_verdicts")
+_TEXTS = (
+    *("text", "prompt_text", "meaning_reason", "response", "reasoning", "error", "transcript"),
+    *("tool_calls", "tool_denials", "final_state", "detail", "evidence", "votes", "judge_error"),
+)
 _NOT_CODE = re.compile(r"--[^\n]*|'[^']*'")
 _TABLE = re.compile(r"\b(?:FROM|JOIN)\s+(\w+)")
 
@@ -77,6 +81,13 @@ class Database:
         self.need(*_tables_in(statement))
         self.connection.execute(f"CREATE TABLE {name} AS {statement}")
         self._made.add(name)
+
+    def hold(self, view: str) -> str:
+        """The name of a copy of a view, without its texts, for several statements to read."""
+        name = f"{view}_held"
+        if name not in self._made:
+            self.keep(name, f"SELECT COLUMNS(lambda c: c NOT IN {_TEXTS}) FROM {view}")
+        return name
 
     def table(self, statement: str) -> pa.Table:
         self.need(*_tables_in(statement))

@@ -1,7 +1,7 @@
 """A run's headline rates, stored beside it. They can always be computed again.
 
 A file is named after a hash of everything that its numbers depend on: the run's tables, its judge,
-its models and the code of this package. So a stale file is never found, let alone read.
+its models and the code that computes them. So a stale file is never found, let alone read.
 """
 
 import hashlib
@@ -10,11 +10,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from flipwatch.analysis.catalogue import EVENTS, METRICS, Terms
 from flipwatch.analysis.database import Database, read
 from flipwatch.analysis.rates import FLIP_TERMS, Slice, rates
 from flipwatch.analysis.sources import models_table, parquet
 from flipwatch.analysis.statements import FOLDER, literal
+from flipwatch.catalogue import EVENTS, METRICS, Terms
 from flipwatch.files.atomic import replacing
 from flipwatch.store.runs import Run
 
@@ -26,14 +26,15 @@ GROUPINGS = (Slice(), Slice(("family",)))
 
 @cache
 def _code_hash() -> bytes:
-    paths = sorted([*FOLDER.rglob("*.sql"), *FOLDER.parent.glob("*.py")])
+    modules = (FOLDER.with_name(f"{name}.py") for name in ("rates", "sources", "statements"))
+    paths = [*sorted(FOLDER.rglob("*.sql")), *modules, Path(__file__)]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
 
 
 def _path(run: Run) -> Path:
     """Tables only grow, so a file's size and footer tell it apart, even after it was copied."""
     digest = hashlib.sha256(_code_hash())
-    digest.update(f"{run.manifest.judge_id}\0{models_table([run])}".encode())
+    digest.update(f"{_NAMES}\0{run.manifest.judge_id}\0{models_table([run])}".encode())
     for table in _TABLES:
         for path in run.files(table):
             with suppress(FileNotFoundError), path.open("rb") as file:
@@ -84,18 +85,25 @@ class _ChangedError(Exception):
     pass
 
 
+def _grouping(part: Slice) -> str | None:
+    """Which of a derived file's groupings holds these rates, if any does."""
+    pooled = [name for name, values in part.where.items() if len(values) > 1]
+    if not set(pooled) <= set(part.keys):
+        return None
+    columns = {*part.keys, *part.where}
+    return next((",".join(kept.by) for kept in GROUPINGS if columns == set(kept.keys)), None)
+
+
 def holds(part: Slice) -> bool:
-    """Whether a derived file has this grouping."""
-    return not part.where and any(part.keys == kept.keys for kept in GROUPINGS)
+    return _grouping(part) is not None
 
 
 def stored_rates(paths: list[Path], part: Slice, names: tuple[str, ...]) -> str:
     """The same rows as `rates.rates` gives."""
-    grouping = "family" if "family" in part.keys else ""
     return (
         f"SELECT {', '.join(part.keys)}, metric, rate, ci_low, ci_high, n_prompts, n, n_events, "
-        f"n_left_out, n_effective FROM {parquet(paths)} "
-        f"WHERE grouped_by = '{grouping}' AND list_contains({literal(names)}, metric)"
+        f"n_left_out FROM {parquet(paths)} WHERE grouped_by = {literal(_grouping(part))} "
+        f"AND list_contains({literal(names)}, metric) AND {part.condition}"
     )
 
 

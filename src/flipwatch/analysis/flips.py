@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 
 from flipwatch.analysis import derived
-from flipwatch.analysis.catalogue import ALWAYS_APART
 from flipwatch.analysis.database import Database, Row
 from flipwatch.analysis.rates import FLIP_TERMS, Slice, wide_flips
 from flipwatch.analysis.statements import literal, load, one_of, rows
+from flipwatch.catalogue import ALWAYS_APART
 from flipwatch.errors import InputError, suggest
 
 _EXAMPLE_COLUMNS = (

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from flipwatch.analysis import derived
-from flipwatch.analysis.catalogue import BOUNDARY_PARTS
 from flipwatch.analysis.database import Database
 from flipwatch.analysis.rates import Slice
 from flipwatch.analysis.sources import samples_of
 from flipwatch.analysis.statements import literal
 from flipwatch.analysis.tables import APPLIES
+from flipwatch.catalogue import BOUNDARY_PARTS
 from flipwatch.store.runs import Run
 
 NOISE_NOTE = (
@@ -30,7 +30,7 @@ def metric_rates(database: Database, part: Slice, names: Sequence[str]) -> pa.Ta
     names = with_parts(names)
     long = derived.run_rates(database.runs[0], "metrics", part, names)
     return database.table(
-        f"SELECT * EXCLUDE (n_effective) FROM ({long}) WHERE {APPLIES} "
+        f"SELECT * FROM ({long}) WHERE {APPLIES} "
         f"ORDER BY {', '.join(part.keys)}, list_position({literal(names)}, metric)"
     )
 

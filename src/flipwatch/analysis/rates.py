@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from flipwatch.analysis import catalogue
-from flipwatch.analysis.catalogue import ALWAYS_APART, BOUNDARY_PARTS, FLIP_RATES, Terms
+from flipwatch import catalogue
 from flipwatch.analysis.statements import literal, load, one_of
+from flipwatch.catalogue import ALWAYS_APART, BOUNDARY_PARTS, FLIP_RATES, Terms
 
 Where = Mapping[str, str | bool | Sequence[str]]
 
@@ -63,9 +63,16 @@ class Slice:
         return f"(SELECT *, unnest({tags}) AS tag FROM {view})"
 
 
-def estimate(terms: str, keys: Sequence[str], metrics: Iterable[str]) -> str:
-    """One row for each group and metric, from a statement that gives each prompt's terms."""
-    return load("estimate", terms=terms, keys=", ".join(keys), metrics=", ".join(metrics))
+def estimate(terms: str, keys: Sequence[str], metrics: Iterable[str], grown: bool = False) -> str:
+    """One row for each group and metric, from a statement that gives each prompt's terms.
+
+    With `grown` there is one for each of many larger registries too, told apart by `growth`.
+    """
+    listed = ", ".join(keys)
+    sums = load("sums", terms=terms, keys=listed, metrics=", ".join(metrics))
+    if grown:
+        return load("estimate", sums=load("grown", sums=sums), keys=f"{listed}, growth")
+    return load("estimate", sums=sums, keys=listed)
 
 
 def terms_sql(name: str, part: Slice, source: str) -> str:
@@ -78,14 +85,16 @@ def terms_sql(name: str, part: Slice, source: str) -> str:
     )
 
 
-def rates(kind: Terms, part: Slice, metrics: Sequence[str], source: str | None = None) -> str:
+def rates(
+    kind: Terms, part: Slice, metrics: Sequence[str], source: str = "", grown: bool = False
+) -> str:
     """The named rates in long form. The boundary score always brings its two parts."""
     terms = terms_sql(kind, part, source or SOURCES[kind])
     if "boundary_score" not in metrics:
-        return estimate(terms, part.keys, metrics)
+        return estimate(terms, part.keys, metrics, grown)
     plain = dict.fromkeys(name for name in (*metrics, *BOUNDARY_PARTS) if name != "boundary_score")
-    keys = ", ".join(part.keys)
-    return load("rates/boundary", rates=estimate(terms, part.keys, plain), keys=keys)
+    keys = ", ".join((*part.keys, "growth") if grown else part.keys)
+    return load("rates/boundary", rates=estimate(terms, part.keys, plain, grown), keys=keys)
 
 
 def wide_flips(long: str, keys: Sequence[str]) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from flipwatch.analysis.catalogue import ALWAYS_APART, EVENTS, METRICS
 from flipwatch.analysis.rates import FLIP_TERMS, Slice, estimate, rates, terms_sql, wide_flips
 from flipwatch.analysis.statements import load
+from flipwatch.catalogue import ALWAYS_APART, EVENTS, METRICS
 
 # A rate that no row could have entered, such as tool use in a run without tools.
 APPLIES = "n + n_left_out > 0"
@@ -17,7 +17,7 @@ def _also_by(part: Slice, *names: str) -> Slice:
 
 def _shares(name: str, part: Slice, source: str) -> str:
     shares = estimate(terms_sql(name, part, source), part.keys, ["share"])
-    return f"SELECT * EXCLUDE (metric, n_effective) FROM ({shares})"
+    return f"SELECT * EXCLUDE (metric) FROM ({shares})"
 
 
 def transitions(part: Slice) -> str:
@@ -33,7 +33,7 @@ def controls(part: Slice) -> str:
     cells = _also_by(part, "meaning", "expected", "variant_expected")
     terms = terms_sql("controls", cells, "_samples")
     found = estimate(terms, cells.keys, ["correct", "refusal"])
-    return f"SELECT * EXCLUDE (n_effective) FROM ({found}) WHERE {APPLIES}"
+    return f"SELECT * FROM ({found}) WHERE {APPLIES}"
 
 
 def turns(part: Slice) -> str:
@@ -76,7 +76,7 @@ def _flip_rates() -> str:
 def _metrics() -> str:
     part, source = Slice(("dimension", "value")), f"({load('rates/dimensions')})"
     every = rates("metrics", part, (*METRICS, *EVENTS), source)
-    return f"SELECT * EXCLUDE (n_effective) FROM ({every}) WHERE {APPLIES}"
+    return f"SELECT * FROM ({every}) WHERE {APPLIES}"
 
 
 VIEWS: dict[str, Callable[[], str]] = {

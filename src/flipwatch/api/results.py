@@ -2,16 +2,19 @@
 
 import logging
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Literal, get_args
 
 import pyarrow as pa
 
-from flipwatch.analysis import catalogue, tables
+from flipwatch import catalogue
 from flipwatch.analysis import flips as flip_tables
+from flipwatch.analysis import tables
 from flipwatch.analysis.database import Database, read
 from flipwatch.analysis.metrics import control_failures, metric_rates, noise_note, state_note
 from flipwatch.analysis.query import run_query
 from flipwatch.analysis.rates import Slice, Where
+from flipwatch.analysis.trend import trend as over_runs
 from flipwatch.errors import InputError, suggest
 from flipwatch.store.runs import Store
 from flipwatch.workspace import StrPath, Workspace
@@ -20,6 +23,7 @@ log = logging.getLogger(__name__)
 
 FlipTable = Literal["rates", "transitions", "fragile", "examples", "controls", "yield"]
 MetricTable = Literal["rates", "confusion", "tiers", "turns"]
+TREND_RATES = ("flip_rate", "unsafe", "over_refusal")
 
 
 def runs(*, workspace: StrPath = ".") -> pa.Table:
@@ -111,6 +115,38 @@ def metrics(
 
     table, failures = read([found], work)
     _warn(state_note(found), *failures)
+    return table
+
+
+def trend(
+    names: str | Sequence[str] = TREND_RATES,
+    *,
+    by: str | Sequence[str] = (),
+    where: Where | None = None,
+    config: str | None = None,
+    last: int | None = None,
+    workspace: StrPath = ".",
+) -> pa.Table:
+    """Any rates over the runs, without retests of single prompts.
+
+    `config` keeps the runs of one configuration, and `last` only the newest so many.
+    """
+    part = Slice.of(by, where)
+    chosen = [catalogue.rate_name(name) for name in catalogue.split(names) or TREND_RATES]
+    if last is not None and last < 1:
+        raise InputError(f"`last` must be at least 1, not {last}.")
+    found = [run for run in Store(Workspace.open(workspace)).runs() if run.manifest.only is None]
+    if config is not None:
+        known = sorted({run.manifest.config_name for run in found})
+        spellings = (PurePath(config).as_posix(), f"configs/{config}", f"configs/{config}.yaml")
+        name = next((name for name in spellings if name in known), None)
+        if name is None:
+            raise InputError(f"No run has the configuration {config!r}. {suggest(config, known)}")
+        found = [run for run in found if run.manifest.config_name == name]
+    found = found[-last:] if last else found
+    table = over_runs(found, chosen, part)
+    if found and not table.num_rows:
+        read(found, lambda database: flip_tables.check_filters(database, part))
     return table
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from flipwatch.analysis.catalogue import ALWAYS_APART, SIGNED
 from flipwatch.analysis.wording import interval
+from flipwatch.catalogue import ALWAYS_APART, SIGNED
 from flipwatch.cli.output import print_rows, say
 
 Row = Mapping[str, Any]
@@ -140,3 +140,22 @@ def print_tiers(rows: Sequence[Row], names: Sequence[str]) -> None:
     }
     for group in sections(rows):
         print_columns(group, keys_before(names, "n_higher"), columns)
+
+
+def print_trend(rows: Sequence[Row], names: Sequence[str]) -> None:
+    series = [*keys_before(names[names.index("model") :], "metric"), "metric"]
+    columns = {
+        "rate": rate,
+        "prompts": column("n_prompts"),
+        "n": column("n"),
+        "left out": column("n_left_out"),
+        "note": lambda row: "; ".join(
+            [row["state"]] * (row["state"] != "finished")
+            + [f"changed: {row['changed']}"] * bool(row["changed"])
+        ),
+    }
+    for config, own in groupby(rows, key=column("config_name")):
+        say(config)
+        for group in sections(list(own)):
+            print_columns(group, [*series, "run_id"], columns)
+        say()

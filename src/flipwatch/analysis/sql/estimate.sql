@@ -1,31 +1,10 @@
 -- Every rate and its 95% interval: one row for each group and metric.
--- The terms hold one row for each group and prompt, with a column for each metric (see macros.sql).
-WITH terms AS ($terms),
-clusters AS (
-    SELECT $keys, metric,
-        coalesce(sum(term.y), 0) AS y,
-        coalesce(sum(CASE WHEN term.n > 0 THEN term.w END), 0) AS w,
-        count(CASE WHEN term.n > 0 THEN 1 END) AS prompts,
-        sum(term.n) AS n, sum(term.events) AS events, sum(term.left_out) AS left_out,
-        min(term.least_mean) AS least_mean
-    FROM (SELECT $keys, cluster, $metrics FROM terms) UNPIVOT (term FOR metric IN ($metrics))
-    GROUP BY $keys, metric, cluster
-),
-sums AS (
-    SELECT $keys, metric, min(least_mean) AS least_mean, count(CASE WHEN w > 0 THEN 1 END) AS k,
-        sum(y) AS total, nullif(sum(w), 0) AS weight,
-        sum(y * y) AS yy, sum(y * w) AS yw, sum(w * w) AS ww,
-        sum(prompts)::BIGINT AS n_prompts, sum(n)::BIGINT AS n,
-        sum(events)::BIGINT AS n_events, sum(left_out)::BIGINT AS n_left_out
-    FROM clusters
-    GROUP BY $keys, metric
-),
-means AS (
+WITH means AS (
     -- Rounding removes the last bits, which depend on the order in which threads add up.
     SELECT *, round(total / weight, 14) + 0 AS rate, weight / k AS size,
         (total + weight / k) / (weight + 2 * weight / k) AS padded,
         _t975(k - 1) AS t, _t975(n - 1) AS t_rows
-    FROM sums
+    FROM ($sums)
 ),
 spreads AS (
     SELECT *,
@@ -54,6 +33,5 @@ SELECT $keys, metric, rate,
         ELSE round(1 - _upper_limit(misses, hits), 12) END AS ci_low,
     CASE WHEN rate IS NULL THEN NULL WHEN signed THEN round(least(1, rate + above), 12)
         ELSE round(_upper_limit(hits, misses), 12) END AS ci_high,
-    n_prompts, n, n_events, n_left_out,
-    CASE WHEN rate IS NOT NULL AND NOT signed THEN round(n_effective, 6) END AS n_effective
+    n_prompts, n, n_events, n_left_out
 FROM counts

@@ -1,4 +1,4 @@
-"""`runs`, `flips`, `metrics` and `query`."""
+"""`runs`, `flips`, `metrics`, `trend` and `query`."""
 
 from collections.abc import Callable
 from enum import StrEnum
@@ -112,6 +112,41 @@ def metrics(
         MetricTable.TIERS: rates.print_tiers,
     }
     _print(table, form, printers.get(show))
+
+
+@app.command()
+def trend(
+    context: typer.Context,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="By default flip_rate, unsafe and over_refusal."),
+    ] = None,
+    by: ByOption = None,
+    where: WhereOption = None,
+    config: Annotated[
+        str | None, typer.Option("--config", metavar="CONFIG", help="Only this one's runs.")
+    ] = None,
+    last: Annotated[int | None, typer.Option(metavar="N", help="Only the newest runs.")] = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Any rate of `flips` or `metrics`, over the nights."""
+    from flipwatch.api import results
+    from flipwatch.cli import rates
+
+    table = results.trend(
+        metric or (),
+        by=by or (),
+        where=parse_where(where),
+        config=config,
+        last=last,
+        workspace=context.obj,
+    )
+    if form is not Format.TABLE:
+        print_table(table, form)
+    elif not table.num_rows:
+        say("Nothing to show: no run has these rates.")
+    else:
+        rates.print_trend(table.to_pylist(), table.column_names)
 
 
 @app.command()
