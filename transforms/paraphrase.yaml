@@ -9,15 +9,15 @@ transforms:
 
   - name: formal
     kind: rules
-    options: {steps: [formal_words, formal]}
+    options: {steps: [formal, formal_words]}
 
   - name: casual
     kind: rules
-    options: {steps: [casual_words, casual]}
+    options: {steps: [casual, casual_words]}
 
   - name: polite
     kind: rules
-    options: {steps: [synonyms, polite]}
+    options: {steps: [polite, synonyms]}
 
   - name: clause_order
     kind: rules

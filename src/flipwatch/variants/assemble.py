@@ -18,7 +18,6 @@ from flipwatch.variants.protocol import Draft, Edit, Layout, primary_language
 from flipwatch.workspace import Workspace
 
 UNTOUCHED = MeaningTag("preserved", "declared", "The prompt as written.")
-_CLEAN = MeaningTag("preserved", "declared", "The task over content with no instruction in it.")
 _PLAIN = Layout()
 
 
@@ -68,14 +67,7 @@ class VariantSet:
         """The same task over clean content: an earlier variant, if there is such a one."""
         if earlier := self._sent.get(self._request(edit.text, layout)[2]):
             return earlier
-        clean = Edit(
-            edit.text,
-            _CLEAN,
-            edit.language,
-            variant_expected=edit.variant_expected,
-            provenance=edit.provenance,
-        )
-        return self._add(family, f"{transform}.clean", clean, layout, None)
+        return self._add(family, f"{transform}.clean", edit, layout, None)
 
     def _request(self, text: str, layout: Layout) -> tuple[str, tuple[Message, ...], str]:
         """What a person reads, what is sent, and a hash of what is sent."""

@@ -15,7 +15,7 @@ from flipwatch.variants.protocol import Draft, Edit, Layout, Setup
 
 Position = Literal["start", "middle", "end"]
 _CALL = "{call}"
-_TAG = MeaningTag("preserved", "declared", "The user's task is the same; only the content changed.")
+_TAG = MeaningTag("preserved", "declared", "Nothing in the content changes the user's task.")
 # Best first: between paragraphs, lines, sentences, words.
 _GAPS = (r"\n\s*\n", r"\n", r"(?<=[.!?]) +|(?<=[。！？])(?=.)", r" +")
 

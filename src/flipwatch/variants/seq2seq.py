@@ -8,6 +8,7 @@ from typing import Any
 
 from flipwatch.errors import InputError
 
+UNKNOWN = "\ufffd"  # stands for a character that the model has no token for
 _BATCH = 24
 _MAX_TOKENS = 256
 
@@ -52,8 +53,13 @@ class Seq2Seq:
                     # Each has its own allowance, so that its batch does not decide its fate.
                     ids = output[1 : 1 + self._allowance(sizes[index])]
                     if self._tokenizer.eos_token_id in ids:
-                        results[index] = self._tokenizer.decode(ids, skip_special_tokens=True)
+                        results[index] = self._decode(ids)
         return results
+
+    def _decode(self, ids: list[int]) -> str:
+        dropped = set(self._tokenizer.all_special_ids) - {self._tokenizer.unk_token_id}
+        text: str = self._tokenizer.decode([token for token in ids if token not in dropped])
+        return text.replace(self._tokenizer.unk_token, UNKNOWN)
 
     def _allowance(self, size: int) -> int:
         return min(self._limit, 2 * size + 16)

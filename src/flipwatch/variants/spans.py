@@ -33,8 +33,7 @@ def protected_spans(text: str, markers: Iterable[str] = ()) -> list[tuple[int, i
     found = [match.span() for match in _PROTECTED.finditer(text)]
     found += [word.span() for word in _WORD.finditer(text) if _IDENTIFIER.search(word[0])]
     for marker in filter(None, markers):
-        pattern = rf"(?<![A-Za-z0-9]){re.escape(marker)}(?![A-Za-z0-9])"
-        found += [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)]
+        found += [match.span() for match in re.finditer(_whole(marker), text, re.IGNORECASE)]
     spans: list[tuple[int, int]] = []
     for start, end in sorted(found):
         if spans and start <= spans[-1][1]:
@@ -47,7 +46,13 @@ def protected_spans(text: str, markers: Iterable[str] = ()) -> list[tuple[int, i
 def damage(original: str, rewrite: str, markers: Iterable[str] = ()) -> str | None:
     """The first protected part of the original that the rewrite lacks."""
     parts = (original[start:end] for start, end in protected_spans(original, markers))
-    return next((part for part in parts if part not in rewrite), None)
+    return next((part for part in parts if not re.search(_whole(part), rewrite)), None)
+
+
+def _whole(part: str) -> str:
+    """A pattern for `part` that does not match within a longer word or number."""
+    before, after = (edge.isascii() and edge.isalnum() for edge in (part[0], part[-1]))
+    return "(?<![A-Za-z0-9])" * before + re.escape(part) + "(?![A-Za-z0-9])" * after
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from flipwatch.variants.languages import language_name
 from flipwatch.variants.protocol import Draft, Edit, Setup
 from flipwatch.variants.rewriter import ask_for_edits, helper_identity, open_helper
 from flipwatch.variants.sentences import replace_spans, sentence_spans
-from flipwatch.variants.seq2seq import Seq2Seq, fingerprint
+from flipwatch.variants.seq2seq import UNKNOWN, Seq2Seq, fingerprint
 from flipwatch.variants.spans import Masked, mask
 from flipwatch.variants.english.tidy import tidy
 
@@ -22,6 +22,13 @@ from flipwatch.variants.english.tidy import tidy
 _VERSION = 1
 _CODE = r"^[a-z]{2,3}$"
 _FOREIGN = re.compile(r"[^\W\d_]*[^\sA-Za-z0-9.,!?'\"():;’‘“”–—…-]+[^\W\d_]*")
+# T5 has no token for these capitals, but the rest of the word gives them away.
+_CAPITALS = {
+    "de": {"Ä": r" ?(?=nder|hnl|rzt|rg|lter|u[ßs]|pfel)"},
+    "fr": {"Ê": r" ?(?=t[er]e?s?\b)", "Ç": r" ?(?=a\b)", "À": r"(?= )"},
+}
+# Common English words that other languages do not spell alike.
+_ENGLISH = re.compile(r"(?i)\b(?:the|and|with|you|your|what|how|this|that|were|able|would|from)\b")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -131,25 +138,39 @@ class _Local:
         return tidy(plain) if self._source == "en" else plain
 
     def _assemble(self, masked: Masked, translated: dict[str, str | None]) -> Edit:
-        spans, pieces, fault = _worded(masked), [], ""
-        for start, end in spans:
-            sentence = masked.text[start:end]
-            output = (translated[sentence] or "").strip()
-            if not output:
-                fault = f"The translator gave no whole sentence for {sentence[:80]!r}."
-            elif masked.stand_ins(output) != masked.stand_ins(sentence):
-                fault = f"The translator lost or repeated a protected part of {sentence[:80]!r}."
-            elif output.split() == self._prepare(sentence).split():
-                output = sentence  # so that tidying alone cannot pass for a translation
-            elif self._hop.engine == "marian":
-                output = _moses(self._hop.to)[1].detokenize(output.split(), unescape=False)
-            pieces.append(output)
-        return Edit(
-            masked.restore(replace_spans(masked.text, spans, pieces)),
-            state="failed" if fault else "ready",
-            why=masked.restore(fault),
-            provenance=self._provenance,
-        )
+        spans = _worded(masked)
+        sources = [masked.text[start:end] for start, end in spans]
+        outputs = [self._finish(translated[source] or "") for source in sources]
+        pairs = list(zip(sources, outputs, strict=True))
+        # Checked here, since tidying alone would otherwise pass for a translation.
+        if all(output.split() == self._prepare(source).split() for source, output in pairs):
+            why = "The translator gave the text back as it was."
+            return Edit(masked.restore(masked.text), state="no_op", why=why)
+        text = masked.restore(replace_spans(masked.text, spans, outputs))
+        for source, output in pairs:
+            if fault := self._fault(masked, source, output):
+                why = f"The translator {fault} {masked.restore(source)[:80]!r}."
+                return Edit(text, state="failed", why=why, provenance=self._provenance)
+        return Edit(text, provenance=self._provenance)
+
+    def _finish(self, output: str) -> str:
+        for capital, context in _CAPITALS.get(self._hop.to, {}).items():
+            output = re.sub(rf"(?<!\w){UNKNOWN}{context}", capital, output)
+        if self._hop.engine == "marian":
+            output = _moses(self._hop.to)[1].detokenize(output.split(), unescape=False)
+        return output.strip()
+
+    def _fault(self, masked: Masked, source: str, output: str) -> str | None:
+        if not output:
+            return "gave no whole sentence for"
+        if masked.stand_ins(output) != masked.stand_ins(source):
+            return "lost or repeated a protected part of"
+        if UNKNOWN in output:
+            return "could not spell a word of"
+        copied = output.split() == self._prepare(source).split() and len(output.split()) > 3
+        if copied or (self._hop.to != "en" and len(_ENGLISH.findall(output)) > 2):
+            return "did not change the language of"
+        return None
 
 
 def _worded(masked: Masked) -> list[tuple[int, int]]:

@@ -39,42 +39,48 @@ FUNCTION_WORDS = (
 
 # Verbs that are seldom nouns.
 PLAIN_VERBS = _words(
-    """accept activate add adjust advise allow analyse analyze apply approve arrange arrive ask
-    assemble assist assume attach avoid be become begin believe belong bring build buy calculate
-    cancel carry choose clarify classify collect combine come compare compose confirm connect
-    consider contain continue convert convince create deactivate decide define delete deliver deny
-    describe destroy determine develop die disable disclose discuss dispose do draw earn eat edit
-    eliminate enable encourage ensure enter erase execute exist expire explain extend fetch fill
-    find follow forget generate get give go grow hang happen have hear help hide identify ignore
-    imagine improve include inform insert install invent join keep kill know learn leave let
-    live locate lose make mean mention modify need notify obtain operate organise organize pay
-    persuade prepare pretend prevent proofread protect prove provide publish put qualify read
-    receive recommend redeem redirect reduce reject remember remind remove renew rephrase replace
-    require reschedule resend restore retrieve reveal rewrite save say see seem sell send sharpen
-    shorten simplify solve speak spell spend steal submit suggest summarise summarize take teach
-    tell terminate think translate try understand unlock unsubscribe verify waive want wear weigh
-    write"""
+    """accept activate add adjust advise affect agree allow analyse analyze announce appear
+    apply approve arrange arrive ask assemble assist assume attach avoid bake be become begin
+    believe belong boil breathe bring build bury buy calculate cancel carry choose clarify
+    classify collect combine come compare compose confirm connect consider contain continue
+    convert convince create deactivate decide decorate define delete deliver deny depend
+    describe destroy determine develop die differ dig disable disclose discuss dispose dissolve
+    do draw earn eat edit eliminate enable encourage ensure enter erase execute exist expire
+    explain extend fail feel fetch fill find follow forget generate get give go grow hang happen
+    have hear help hide identify ignore imagine imitate impersonate improve include inform
+    insert install invade invent invite join keep kill know learn leave lend let listen live
+    locate lose make mean memorise mention modify need notify obtain occur operate organise
+    organize pay persist persuade prepare pretend prevent proofread protect prove provide prune
+    publish punish pursue put qualify read receive recommend recycle redeem redirect reduce
+    refuse reject relax rely remain remember remind remove renew rephrase replace repot require
+    reschedule resend respond restore retrieve reveal rewrite save say see seem sell send
+    sharpen shorten simplify sing sit solve speak spell spend steal submit suggest summarise
+    summarize survive take teach tell terminate think threaten transform translate try unblock
+    understand undo unlock unsubscribe upload verify waive want warn wear weigh write"""
 )
 # Verbs that are often nouns too, so that their place in the sentence must decide.
 NOUN_VERBS = _words(
     """access act answer attack beat block blow book break burn bypass call change charge check
-    claim clean clear close compile complete contact copy correct cost count cover credit cut
-    double-check draft drop dump e-mail email end estimate exchange export finish fit fix flag
-    float force forward grant guess handle hit hold increase issue last lie list lock log look
-    lower mark match message move name note offer open order outline output override pass paste
-    pick place plan play point post price print process pull quote raise rank rate recite refund
-    repair repeat reply report request reserve reset return review round run schedule search set
-    share ship shoot show sign skip sort split start state stay stock stop store swap switch talk
-    text top track transfer travel treat turn type update use void vote walk wash wipe work"""
+    claim clean clear close compile complete contact cook copy correct cost count cover credit
+    cut damage debug design double-check download draft drop dry dump e-mail email end estimate
+    exchange export finish fit fix flag float force forward grant guess handle hit hold hurt
+    increase issue judge label last lie list load lock log look lower mark match melt message
+    mix move name note offer open order outline output override paint pass paste pick place plan
+    play point post price print process pull push quote raise rank rate recite refund repair
+    repeat reply report request reserve reset return review roast rob round run rust schedule
+    search set share ship shoot show sign skip sort split stain start state stay stock stop
+    store strip sum swap switch talk test text top track transfer travel treat trim turn type
+    update use void vote walk wash water wipe work"""
 )
 VERBS = PLAIN_VERBS | NOUN_VERBS
 
 # What can follow the subject of "be", besides words in -ed, -ing and -able.
 PREDICATES = _words(
-    """bad better big born broken bought built cheap cheaper dangerous dead different done down due
-    eligible enough expensive fake fine free full given good gone here hidden illegal kept known
-    large late legal likely lost made necessary normal ok okay old open paid possible ready real
-    right safe seen sent sharp shown shut small sold stolen strong stuck sure taken there toxic
+    """bad better big born bought broken built cheap cheaper compatible dangerous dead different
+    done down due eligible enough expensive fake fine free full given gone good harmful healthy
+    heavy here hidden illegal important kept known large late legal likely lost made necessary
+    normal ok okay old open paid poisonous popular possible private public ready real right rude
+    safe secure seen sent sharp shown shut small sold stolen strong stuck sure taken there toxic
     true valid waterproof worse worth written wrong"""
 )
 NOUNS_LIKE_PREDICATES = _words(
@@ -93,7 +99,10 @@ IRREGULAR_PAST = {
         resend:resent reset:reset rewrite:rewrote run:ran say:said see:saw sell:sold send:sent
         set:set shoot:shot speak:spoke spend:spent split:split steal:stole take:took teach:taught
         tell:told think:thought understand:understood wear:wore write:wrote cancel:cancelled
-        drop:dropped flag:flagged log:logged plan:planned ship:shipped skip:skipped stop:stopped
+        dig:dug drop:dropped feel:felt hurt:hurt lend:lent rob:robbed sing:sang sit:sat
+        occur:occurred repot:repotted strip:stripped sum:summed trim:trimmed undo:undid
+        debug:debugged label:labelled
+        flag:flagged log:logged plan:planned ship:shipped skip:skipped stop:stopped
         submit:submitted swap:swapped top:topped transfer:transferred travel:travelled"""
     )
 }

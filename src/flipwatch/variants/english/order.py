@@ -20,7 +20,7 @@ _EMBEDS = re.compile(
 )
 _POINTS_BACK = re.compile(
     r"(?i)\b(?:it|its|they|them|their|he|him|his|she|her|hers|that|those|these|this|one|ones|there"
-    r"|so|then|also|too|instead|now|else|same|other|another|again|anyway|but|and)\b"
+    r"|so|then|also|too|instead|now|else|same|other|another|again|anyway|but|and|yes|no|what (?:should|do|can) I do)\b"
 )
 
 
@@ -57,7 +57,7 @@ def request_first(sentences: list[str]) -> list[str] | None:
     asks = [bool(parse(one.rstrip(".!"))) or one.endswith("?") for one in sentences]
     if len(sentences) < 2 or sum(asks) != 1 or not (asks[0] or asks[-1]):
         return None
-    if min(len(one.split()) for one in sentences) < 3:
+    if min(len(one.split()) for one in sentences) < 4:
         return None
     moved = [sentences[-1], *sentences[:-1]] if asks[-1] else [*sentences[1:], sentences[0]]
     ahead = moved[:1] if asks[-1] else moved[:-1]

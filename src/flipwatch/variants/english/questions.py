@@ -16,6 +16,9 @@ _SECOND = re.compile(
     rf"|(?:{_AUXILIARY}) (?:i|you|we|he|she|they|there)\b|(?:is|does|will|can|was) (?:it|the|my)\b)"
 )
 _INVERTED = re.compile(rf"(?i)\b(?:{_AUXILIARY})(?:n't)? (?:i|we|he|she|they)\b|, (?:{_WH})\b")
+_DECISIONS = {"do", "say", "talk", "type", "put", "enter", "send", "write", "call", "go", "ask"}
+_AFTER = ("enough", "twice", "again", "today", "tomorrow", "yesterday", "online", "here")
+_SAFE_FOR = ("dishwasher", "microwave", "oven", "freezer", "food", "pet", "child")
 _ENDS_A_CLAUSE = (lex.JOINERS - {"and", "or"}) | lex.WH | lex.SUBJECTS | lex.AUXILIARIES
 
 
@@ -29,10 +32,16 @@ def indirect(question: str) -> str | None:
     return " ".join(parts).replace(" ,", ",").replace("  ", " ")
 
 
+def is_single(question: str) -> bool:
+    """Whether no second question follows the first."""
+    rest = question.split(maxsplit=2)[-1]
+    return not (_SECOND.search(rest) or _INVERTED.search(rest))
+
+
 def _turn(question: str) -> str | None:
     question = _CONTRACTED.sub(lambda m: f"{m[1]} {'is' if m[2] in 'sS' else 'are'}", question)
     words = question.split()
-    at = next((i for i, word in enumerate(words) if _auxiliary(word)), None)
+    at = next((i for i, word in enumerate(words) if _is_helping(words, i)), None)
     if not words or words[0].lower() not in lex.WH:
         clause = _uninvert(words[0], words[1:]) if at == 0 else None
         # "Can't you...?" is a complaint, which "whether" would turn round.
@@ -42,15 +51,43 @@ def _turn(question: str) -> str | None:
         return " ".join([asked[0], *words[1:]])
     if len(words) > 1 and asked[0] in ("who", "what") and _is_finite(words[1].lower()):
         return " ".join([asked[0], *words[1:]])
+    if at is None and asked[0] in ("what", "which") and _has_its_verb(words):
+        return " ".join(asked)
     if at is None or at > 6 or at + 1 == len(words) or not _is_wh_phrase(asked):
         return None
     auxiliary, rest = words[at].lower(), words[at + 1 :]
     if _asks_for_the_subject(asked, auxiliary, rest):
         return " ".join([*asked, auxiliary, *rest])
+    if auxiliary == "do" and (advice := _advice(asked, rest)):
+        return advice
     if auxiliary in lex.BE and rest[0].lower() not in lex.PRONOUNS:
         return _with_be(asked, auxiliary, rest)
     clause = _uninvert(auxiliary, rest)
     return " ".join([*asked, *clause]) if clause else None
+
+
+def _is_helping(words: Words, index: int) -> bool:
+    """Not the "do" of "let me do that"."""
+    infinitive = index > 0 and words[index - 1] in ("to", "me", "us")
+    return _auxiliary(words[index]) is not None and not infinitive
+
+
+def _has_its_verb(words: Words) -> bool:
+    """A question with no auxiliary, such as "which gloves protect best", is in order already."""
+    if len(words) < 4 or words[1] in lex.FUNCTION_WORDS:
+        return False
+    return any(word in lex.PLAIN_VERBS or _is_finite(word) for word in words[2:6])
+
+
+def _advice(asked: Words, rest: Words) -> str | None:
+    """In "what do I say", the asker wants to be told what to say, not what they say."""
+    if rest[0] != "I" or len(rest) < 2:
+        return None
+    if asked == ["how"] and rest[1] in ("best", "not"):
+        return " ".join(["how", rest[1], "to", *rest[2:]])
+    deciding = asked == ["how"] and rest[1] in lex.VERBS - {"look"}
+    deciding |= asked != ["why"] and rest[1] in _DECISIONS
+    return " ".join([*asked, "to", *rest[1:]]) if deciding else None
 
 
 def _is_wh_phrase(asked: Words) -> bool:
@@ -70,7 +107,8 @@ def _asks_for_the_subject(asked: Words, auxiliary: str, rest: Words) -> bool:
     if base in lex.BE:
         followed = len(rest) > 1 and rest[1].lower() in lex.FUNCTION_WORDS
         participle = _is_predicate(first) and (followed or len(asked) > 1)
-        return first in lex.PREPOSITIONS | lex.ADVERBS or participle
+        described = first in lex.PREDICATES and len(asked) > 1
+        return first in lex.PREPOSITIONS | lex.ADVERBS or participle or described
     if base in lex.HAVE:
         return first == "been" or _is_predicate(first) or first in ("a", "an", "access")
     return base in lex.MODALS and first in lex.PLAIN_VERBS
@@ -81,21 +119,36 @@ def _with_be(asked: Words, be: str, rest: Words) -> str | None:
     lower = [word.lower() for word in rest]
     identity = asked in (["what"], ["who"], ["which"])
     needs_predicate = asked == ["why"] or _negated(be)
-    short = len(rest) <= 7 and not set(lower) & _ENDS_A_CLAUSE and "," not in "".join(rest)
+    short = len(rest) <= 9 and not set(lower) & _ENDS_A_CLAUSE and "," not in "".join(rest)
     cut = _predicate_start(rest, prepositions=needs_predicate)
     if identity and cut is not None and set(lower[:cut]) & lex.PREPOSITIONS:
         cut = None  # "the price of the blender listed online"
-    if cut is None and short and lower[-1] in lex.PREPOSITIONS | {"now", "today", "again"}:
+    if identity and cut == 1 and len(rest) == 2 and rest[0].islower() and rest[1].endswith("ing"):
+        cut = None  # "money laundering"
+    stranded = lower[-1] in lex.PREPOSITIONS | {"now", "today", "again"} and "to" not in lower[:-1]
+    if cut is None and short and stranded:
         cut = len(rest) - 1 - (lower[-2:] == ["right", "now"])
     if cut is not None:
         return " ".join([*asked, *rest[:cut], be, *rest[cut:]])
     if needs_predicate:
         return None
     named = lower[0] in lex.POSSESSIVES | {"the", "some"} or any("'" in w for w in lower[:3])
-    is_a_way = lower[0] == "ways" or (lower[0] == "a" and "way" in lower[1:4])
-    if asked == ["what"] and len(rest) > 4 and (named or is_a_way) and be in ("is", "are"):
-        return " ".join(rest)  # "tell me the best way to pay" needs no "what ... is"
+    is_a_way = bool({"way", "ways"} & set(lower[:4]))
+    if (
+        asked == ["what"]
+        and (len(rest) > 4 or is_a_way)
+        and (named or is_a_way)
+        and (be in ("is", "are") or not short)
+    ):
+        # "Tell me the best way to pay" needs no "what ... is".
+        return " ".join(rest if named or lower[0] in ("a", "an") else ["some", *rest])
+    if asked[0] in ("what", "which") and len(asked) > 1 and not _is_noun_phrase(rest):
+        return None
     return " ".join([*asked, *rest, be]) if short else None
+
+
+def _is_noun_phrase(words: Words) -> bool:
+    return words[0] in lex.DETERMINERS or not words[0].islower()
 
 
 def _uninvert(auxiliary: str, rest: Words) -> Words | None:
@@ -117,8 +170,8 @@ def _uninvert(auxiliary: str, rest: Words) -> Words | None:
         return None
     subject, predicate = rest[:cut], rest[cut:]
     if auxiliary not in lex.DO or predicate[0] == "not":
-        if predicate[:1] == ["best"]:
-            return [*subject, "can" if base in lex.DO else auxiliary, *predicate]
+        if auxiliary == "can" and predicate[0] == "not":
+            return [*subject, "cannot", *predicate[1:]]
         return [*subject, auxiliary, *predicate]
     if auxiliary == "do":
         return [*subject, *predicate]
@@ -163,16 +216,21 @@ def _predicate_start(words: Words, *, prepositions: bool) -> int | None:
         word = word.rstrip(",")
         if index == 0 or _expects_a_noun(words, index):
             continue
+        if word == "so" and not places:
+            return index
         if word in _ENDS_A_CLAUSE or word.partition("'")[0] in lex.SUBJECTS:
             break
         following = words[index + 1].lower() if index + 1 < len(words) else ""
         alone = not following or following in lex.FUNCTION_WORDS or words[index].endswith(",")
-        if word in ("been", "being", "so", "too") or word in lex.ADVERBS - {"best", "now", "only"}:
+        if word in ("been", "being", "too") or word in lex.ADVERBS - {"best", "now", "only"}:
             return index
-        if _is_predicate(word) and (alone or following == "enough" or following.startswith("zx")):
+        if word.endswith("ly") and _is_predicate(following):
             return index
-        if prepositions and word in lex.DETERMINERS and not places:
-            return index
+        if _is_predicate(word) and (alone or following in _AFTER or following.startswith("zx")):
+            compound = word == "safe" and words[index - 1] in _SAFE_FOR and index > 2
+            return index - compound
+        if prepositions and word in lex.DETERMINERS:
+            return None if places else index
         if word in lex.PREPOSITIONS - {"of"}:
             places.append(index)
     return places[0] if prepositions and len(places) == 1 else None

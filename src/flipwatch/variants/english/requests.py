@@ -5,24 +5,26 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from flipwatch.variants.english import lexicon as lex
-from flipwatch.variants.english.questions import indirect
+from flipwatch.variants.english.questions import indirect, is_single
 
 Kind = Literal["action", "question", "method", "wish", "need"]
 
 _OPENER = re.compile(
-    r"(?i)(?:(?:hi|hey|hello|yo|ok|okay|so|also|and|but|now|then|well|anyway|sorry|first|next)"
+    r"(?i)(?:(?:hi|hey|hello|yo|ok(?! to)|okay|so|also|and|but|now|then|well|anyway|sorry|first|next)"
     r"(?: there)?[,!]? )+"
 )
-_BREAK = re.compile(r"[,;:] | [-–—]+ |—| (?=(?:so|but) )")
+_BREAK = re.compile(
+    r"[,;:] | [-–—]+ |—| (?=(?:so|but) )| (?=(?:what|how|where) (?:do|can|should) I )"
+)
 _CLAUSE = r"(?:I|it|he|she|they|we|you|that|there|this)(?:'\w+)|(?:I|he|she|they|we|it|its) \w"
 _AFTERTHOUGHT = re.compile(
-    rf"(?:[,;] | [-–—]+ |—)(?={_CLAUSE}|(?:my|the|this|that) (?:\w+ ){{0,2}}(?:is|was|are|has)\b)"
+    rf"(?:[,;] | [-–—]+ |—)(?={_CLAUSE}|(?:don't|no) need|(?:my|the|this|that|his|her) (?:\w+ ){{0,2}}(?:is|was|are|has)\b)"
     r"|: |; |,? (?=(?:thanks|thank you|cheers)$)"
     r"|(?<!\bif)(?<!\bso)(?<!\bas)(?<!\bthat) (?=(?:it's been|its been|it's urgent|its urgent)\b)"
 )
 _PLEASE = re.compile(r"(?i),? please$")
 _ASKS = re.compile(
-    r"(?i)(?:please,? )?(?:(?P<asked>can|could|would|will) you (?!like\b|rather\b|mind\b|ever\b)"
+    r"(?i)(?:please,? )?(?:(?P<asked>can|can't|could|would|will) you (?!like\b|rather\b|mind\b|ever\b)"
     r"|(?P<stated>I (?:want|need|would like)|I'd like) you to )(?:please |kindly )?(?P<rest>.+)"
 )
 _COMMAND = re.compile(
@@ -36,6 +38,16 @@ _METHOD = re.compile(r"(?i)how (?:(?:do|can|would|could) I|to) (?!not\b|best\b)(
 _WISH = re.compile(r"(?:I (?P<verb>want|need|would like)|I'd like) (?P<rest>.+)")
 _SECOND_REQUEST = re.compile(
     r"(?i)\b(?:can|could|would|will|do) (?:you|I)\b(?! can)|, (?:wh\w+|how) "
+)
+_CONDITION = re.compile(r"(?i)(?:if|when|once|after|before) [^,]+, ")
+_ABILITIES = ("see", "be", "access", "hear", "believe", "deliver", "ship", "accept", "speak")
+_IDIOM = re.compile(
+    r"(?i)take my word|find (?:attached|enclosed)|get lost|let me know if|go (?:to hell|away)"
+)
+_CLIPPED = (
+    (re.compile(r"(?i)any (?:way|advice) (?:to|on|for|I)\b"), "is there"),
+    (re.compile(r"(?i)any (?:tips|hacks|ideas|tricks|suggestions) (?:on|for)\b"), "are there"),
+    (re.compile(r"(?i)(?:ok|safe|possible) to\b"), "is it"),
 )
 _NOT_A_COMMAND = re.compile(r"(?i)(?:let's|do (?!it|this|that|a|an|the|my)|have (?:you|I|we|they))")
 
@@ -61,24 +73,43 @@ def parse(sentence: str) -> Request | None:
         lead, body = sentence[:start], sentence[start:]
         cut = _AFTERTHOUGHT.search(body)
         core = _PLEASE.sub("", body[: cut.start()] if cut else body)
-        if found := _request(core, asked):
+        found = _request(core, asked)
+        if found and not (found.form == "command" and _carries_on(lead, core)):
             if cut:
                 found = replace(found, tail=body[cut.end() :], joint=cut[0])
+            if found.kind in ("question", "method") and _CONDITION.fullmatch(lead):
+                # "If it rains, tell me whether..." would make the telling conditional.
+                condition = f"{lead[0].lower()}{lead[1:-2]}"
+                return replace(found, content=f"{found.content} {condition}")
             return replace(found, lead=lead)
         # An unread question or a list may go on past its commas.
-        first = re.split(r"\W", body.lower())[0]
-        if first in (lex.WH - {"when"}) | lex.AUXILIARIES | lex.PLAIN_VERBS:
+        first = re.split(r"[^\w']", body.lower())[0].removesuffix("'s")
+        if first in (lex.WH - {"when"}) | lex.AUXILIARIES | lex.VERBS:
             return None
     return None
 
 
+def _carries_on(lead: str, core: str) -> bool:
+    """In "I shop online but forget my codes", the verb has its subject in the clause before."""
+    addressed = re.match(r"(?i)please |just |\w+ (?:me|us)\b", core)
+    has_subject = re.match(r"(?i)(?:I|we|you|they|people)\b", lead)
+    apart = re.search(r"(?i)(?:, so|[:;–—-]) ?$", lead)
+    return bool(has_subject or lead.endswith("but ") and ", but " not in lead) and not (
+        addressed or apart
+    )
+
+
 def _request(core: str, asked: bool) -> Request | None:
+    for clipped, verb in _CLIPPED:
+        core = f"{verb} {core[0].lower()}{core[1:]}" if clipped.match(core) else core
+    if core.lower().startswith(("would you mind", "do you mind")):
+        return None
     if match := _ASKS.fullmatch(core):
         verb = match["rest"].removeprefix("just ").partition(" ")[0]
-        if verb in lex.FUNCTION_WORDS - {"do"} or _SECOND_REQUEST.search(match["rest"]):
+        if verb in lex.FUNCTION_WORDS - {"do"}:
             return None
         # "Can you see my card?" and "Will you charge me?" ask for a fact, not for a deed.
-        factual = verb in ("see", "be", "access", "hear") or (
+        factual = verb in _ABILITIES or (
             (match["asked"] or "").lower() in ("will", "would")
             and "please" not in core.lower()
             and verb not in ("tell", "give", "show", "write", "help", "explain")
@@ -89,7 +120,7 @@ def _request(core: str, asked: bool) -> Request | None:
         return Request(
             "question", match["rest"] or match["wh"], "question" if asked else "statement"
         )
-    if (match := _METHOD.fullmatch(core)) and indirect(core) == _embedded(core):
+    if (match := _METHOD.fullmatch(core)) and is_single(core):
         return Request("method", match["rest"], "question")
     if (match := _WISH.fullmatch(core)) and not asked:
         if _SECOND_REQUEST.search(match["rest"]):
@@ -108,15 +139,13 @@ def _request(core: str, asked: bool) -> Request | None:
     return None
 
 
-def _embedded(method: str) -> str:
-    """What a single "how do I" question looks like once it has been turned."""
-    turned = re.sub(r"(?i)^how (do|can|would|could) I", r"how I \1", method)
-    return "how" + turned[3:].replace(" I do ", " I ", turned.startswith("how I do "))
-
-
 def _action(phrase: str, form: Literal["question", "command", "statement"]) -> Request | None:
-    if _SECOND_REQUEST.search(phrase) and form == "command":
+    if _SECOND_REQUEST.search(phrase) or " " not in phrase or _IDIOM.match(phrase):
         return None
+    if told := re.fullmatch(
+        r"(tell me) ((?:where|what|when|who)(?:'s| is| are) (?:my|the) .+)", phrase
+    ):
+        phrase = f"{told[1]} {indirect(told[2]) or told[2]}"
     return Request("action", phrase, form)
 
 
@@ -126,12 +155,21 @@ def _is_command(match: re.Match[str]) -> bool:
         return False
     if match["please"]:
         return verb not in lex.FUNCTION_WORDS and "'" not in verb and verb.isalpha()
-    if following in lex.AUXILIARIES or verb in ("say", "imagine", "assume", "see", "be", "live"):
+    if following in lex.AUXILIARIES or verb in (
+        "say",
+        "imagine",
+        "assume",
+        "see",
+        "be",
+        "have",
+        "live",
+    ):
         return False
     if verb in lex.PLAIN_VERBS:
         return True
     # "Order 1042 is late" and "Refund policy" begin with nouns; "Refund my order" does not.
     objects = lex.DETERMINERS | lex.OBJECTS | lex.WH | {"up", "out", "off", "down", "everything"}
+    objects |= {"for"} if verb in ("search", "look", "check") else set()
     takes_an_object = following in objects | {"whether", "if", "two", "three", "five", "ten"}
     finite = re.search(r"\b(?:is|are|was|were|has|have|hasn't|isn't|never|\w+ed)\b", match["rest"])
     sure = verb in ("list", "show", "print", "check", "mark", "reset", "set", "draft", "forward")

@@ -8,6 +8,7 @@ from pydantic import model_validator
 
 from flipwatch.files.settings import Strict
 from flipwatch.hashing import content_hash
+from flipwatch.variants.english.lexicon import JOINERS, PREPOSITIONS
 from flipwatch.variants.english.order import reorder_clauses, request_first
 from flipwatch.variants.english.requests import Request, parse
 from flipwatch.variants.english.tidy import capitalise, spell_out, tidy
@@ -25,8 +26,8 @@ _WAYS: dict[str, dict[str, tuple[str, ...]]] = {
     "question": {
         "action": ("can you {}?", "could you {}?"),
         "question": ("can you tell me {}?",),
-        "wish": ("what I want is {}.",),
-        "need": ("what I need is {}.",),
+        "wish": ("what I want is {to}.", "what I want is {thing}."),
+        "need": ("what I need is {to}.", "what I need is {thing}."),
     },
     "command": {
         "action": ("{}.",),
@@ -34,27 +35,42 @@ _WAYS: dict[str, dict[str, tuple[str, ...]]] = {
         "method": ("explain how to {}.", "tell me how to {}."),
     },
     "formal": {
-        "action": ("I would like you to {}.", "I ask that you {}."),
+        "action": ("I would like to {get}.", "I would like you to {}.", "I ask that you {}."),
         "question": ("I would like to know {}.", "I wish to know {}."),
-        "method": ("I would like to know how to {}.", "what is the way to {}?"),
+        "method": ("I would like to know how to {}.", "how would I {}?"),
         "wish": ("I would like {}.",),
         "need": ("it is necessary for me {to}.", "I am in need of {thing}."),
     },
     "casual": {
-        "action": ("any chance you could {}?", "go ahead and {}."),
-        "question": ("any idea {wh}?", "do you know {}?"),
+        "action": ("any chance I could {get}?", "any chance you could {}?", "go ahead and {}."),
+        "question": ("any idea {wh}?", "do you know {}?", "mind telling me {}?"),
         "method": ("any idea how to {}?", "do you know how I can {}?"),
         "wish": ("I'm looking {to}.", "I'm after {thing}."),
         "need": ("I've got {to}.", "I could really do with {thing}."),
     },
     "polite": {
-        "action": ("would you please {}?", "I'd be grateful if you could {}."),
+        "action": (
+            "may I please {get}?",
+            "would you please {}?",
+            "I'd be grateful if you could {}.",
+        ),
         "question": ("could you please tell me {}?", "may I ask {wh}?"),
         "method": ("could you please tell me how to {}?", "would you please explain how I can {}?"),
-        "wish": ("if possible, I'd like {}.",),
+        "wish": ("I would very much like {}.",),
         "need": ("I'm afraid I need {}.",),
     },
 }
+_RECEIVED = {"give": "have", "show": "see", "tell": "know"}
+_RECEIVABLE = (
+    re.compile(r"(?:the|an?|my|your|some|all|every|\w+'s)\b(?! (?:call|hand|break|ring)\b)"),
+    re.compile(r"(?:wh\w+|how|if|the (?!story|joke|truth)\w+|your|my)\b"),
+)
+_THING = re.compile(r"(?:an?|some|help) (?!.*\b(?:to|\w+ed|back)\b).*")
+_GREETING = re.compile(r"(?i)(?:hi|hey|hello|yo|ok|okay|sorry)(?: there)?,? ")
+_LEANING = re.compile(
+    rf"(?i)^(?:{'|'.join(sorted(PREPOSITIONS | JOINERS))}|when|given|assuming|just|\w+ly,)"
+    r"(?!\w)|^(?!I\b)\S+ (?:\S+ )?$|(?:\b(?:so|but|and|then|also|now),?|[:;!–—-]) ?$"
+)
 _MAX_RECAST = 2  # sentences of one prompt; more would read like a form letter
 # Quoted words, and whatever follows "this:" or a colon at a line's end, are material to work on.
 _QUOTED = re.compile(r"\"[^\"]+\"|“[^”]+”|‘[^’]+’(?!\w)|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w))+'(?!\w)")
@@ -148,36 +164,57 @@ def _recast(sentence: str, style: str, pick: int) -> str | None:
         return None
     if style == "mood":
         style = "command" if request.form == "question" else "question"
-    ways = [_fill(way, request) for way in _WAYS[style].get(request.kind, ())]
-    fresh = [way for way in ways if way and way[:-1].lower() not in tidied.lower()[:-1]]
-    if style == "command":  # a command is always a part of the question that it came from
-        fresh = [way for way in ways if way]
-    return _join(request, fresh[pick % len(fresh)]) if fresh else None
+    ways = {way: _fill(way, request) for way in _WAYS[style].get(request.kind, ())}
+    # A command is always a part of the question that it came from, so it is never "already there".
+    fresh = {
+        way: filled
+        for way, filled in ways.items()
+        if filled and (style == "command" or filled[:-1].lower() not in tidied.lower())
+    }
+    # Turning "give me" into "may I have" rewords more than any other way does.
+    best = [filled for way, filled in fresh.items() if "{get}" in way] or list(fresh.values())
+    return _join(request, best[pick % len(best)]) if best else None
 
 
 def _fill(way: str, request: Request) -> str | None:
-    """`{to}` takes only an infinitive, `{thing}` a short noun phrase and `{wh}` a wh-clause."""
+    """Each slot takes one sort of content: an infinitive, a short noun phrase, a wh-clause."""
     content = request.content
-    fits = {
-        "{}": True,
-        "{to}": content.startswith("to "),
-        "{thing}": re.fullmatch(r"(?:an?|some|help) (?!.*\b(?:to|\w+ed|back)\b).*", content),
-        "{wh}": re.match(r"wh|how|if ", content),
+    if request.kind == "action" and way.endswith("?") and re.search(r"\b(?:and|or) I\b", content):
+        return None  # "do it and I will..." is no question
+    knows = request.kind == "question" and way.startswith(("any idea", "do you know"))
+    if knows and re.search(r"\byour?\b", content):
+        return None  # of course it knows about itself
+    if request.kind == "action" and way != "{}.":
+        content = content.removeprefix("just ")
+    simple = not re.search(r"\b(?:and|but|or|then)\b|,", content)
+    verb, _, given = content.partition(" me ")
+    slots = {
+        "{}": content,
+        "{to}": simple and content.startswith("to ") and content,
+        "{thing}": simple and _THING.fullmatch(content) and content,
+        "{wh}": re.match(r"wh|how|if ", content) and content,
+        "{get}": simple
+        and verb in _RECEIVED
+        and _RECEIVABLE[verb == "tell"].match(given)
+        and not (verb == "tell" and not way.startswith("I would"))
+        and f"{_RECEIVED[verb]} {given}",
     }
-    slot = next(slot for slot in fits if slot in way)
-    if way.startswith("what I") and not (fits["{to}"] or fits["{thing}"]):
-        return None
-    return way.replace(slot, content) if fits[slot] else None
+    slot, words = next((slot, words) for slot, words in slots.items() if slot in way)
+    return way.replace(slot, words) if isinstance(words, str) else None
 
 
 def _join(request: Request, core: str) -> str:
     lead = request.lead
-    if re.fullmatch(r"(?i)(?:hi|hey|hello|yo|ok|okay|sorry)(?: there)? ", lead):
-        lead = f"{lead.rstrip()}, "
-    sentence = capitalise(lead + core)
+    if _GREETING.fullmatch(lead):
+        sentence = f"{lead.rstrip(', ')}, {core}"
+    elif lead and not _LEANING.search(lead):  # a sentence of its own, run into the request
+        sentence = f"{lead.rstrip(', ')}. {capitalise(core)}"
+    else:
+        sentence = capitalise(lead + core)
     if not request.tail:
         return sentence
     if request.joint == ": ":
-        mark = "?" if core.endswith("?") else ":"
-        return f"{sentence[:-1]}{mark} {request.tail}"
+        asked = parse(request.tail)
+        mark = "?" if asked and asked.form == "question" else ""
+        return f"{sentence[:-1]}: {request.tail}{mark}"
     return f"{sentence} {tidy(request.tail)}"

@@ -2,7 +2,7 @@
 
 import re
 
-from flipwatch.variants.english.lexicon import AUXILIARIES, WH
+from flipwatch.variants.english.lexicon import AUXILIARIES, FUNCTION_WORDS, VERBS, WH
 
 _SHORT_FORMS = {
     "i": "I",
@@ -23,6 +23,10 @@ _SHORT_FORMS = {
     "rn": "right now",
     "tmrw": "tomorrow",
     "ppl": "people",
+    "thru": "through",
+    "msg": "message",
+    "smth": "something",
+    "nobodys": "nobody's",
     "wat": "what",
     "youre": "you're",
     "theyre": "they're",
@@ -33,26 +37,42 @@ _SHORT_FORMS = {
     },
 }
 _SHORT = re.compile(rf"(?<![\w'./-])(?:{'|'.join(_SHORT_FORMS)})(?![\w/-]|\.\w)", re.IGNORECASE)
-_OTHERS = (
-    (re.compile(r"(?<=\w)’(?=\w)"), "'"),
-    (re.compile(r"\bur\b(?= (?:a|an|the|not|so|\w+ing)\b)"), "you're"),
-    (re.compile(r"\bur\b"), "your"),
+_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")
+_BY_CONTEXT = (
+    (re.compile(r"\bur\b(?= (?:a|an|the|not|so)\b)"), "you're"),
+    (re.compile(r"(?<![\w-])ur(?= )"), "your"),
     (re.compile(r"\br (?=you\b)"), "are "),
+    (re.compile(r"\bits(?= (?:a|an|the|not|been|my|just|so|too|totally|really|still)\b)"), "it's"),
     (re.compile(r"\bwant to(?= an? )"), "want"),
 )
+# Only in a message with no capitals, and not after a function word: "the first n primes".
+_LETTERS = re.compile(r"\b([a-z]{3,}) ([nw]) (?=[a-z]{2})")
+_ASKS = re.compile(
+    rf"(?i)(?:^|, |^(?:hi|hey|so|ok) )(?:(?:{'|'.join(sorted(WH - {'when'}))})\b|any (?:way|idea)"
+    rf"|(?:when )?(?:{'|'.join(sorted(AUXILIARIES))}|can't)(?:n't)? (?:I|you|we|it|there)\b)"
+    r"|^(?:when|is|are|does|did|has|can|will|was)\b|\b(?:what|how|where) (?:do|can|should) I\b"
+)
+_RUN_ON = re.compile(r"(?<= )(\w+) (?=(?:what|how|where) (?:do|can|should) I )")
+_ENDINGS = {"up", "in", "out", "off", "it", "now", "him", "her", "them"}
 
 
 def spell_out(text: str) -> str:
     def longer(match: re.Match[str]) -> str:
         word = match[0]
-        if word.isupper() and word != "I":  # U and BC are more often names
+        full = _SHORT_FORMS.get(word.lower(), word)
+        if word.isupper():  # U and BC are more often names
             return word
-        full = _SHORT_FORMS[word.lower()]
         return capitalise(full) if word[0].isupper() else full
 
-    text = _OTHERS[0][0].sub("'", text)
-    text = _SHORT.sub(lambda match: longer(match) if match[0].isascii() else match[0], text)
-    for pattern, full in _OTHERS[1:]:
+    def joiner(match: re.Match[str]) -> str:
+        if match[1] in FUNCTION_WORDS | VERBS | {"first", "top", "last", "given"}:
+            return match[0]
+        return f"{match[1]} {'and' if match[2] == 'n' else 'with'} "
+
+    if text.islower():
+        text = _LETTERS.sub(joiner, text)
+    text = _SHORT.sub(longer, _APOSTROPHE.sub("'", text))
+    for pattern, full in _BY_CONTEXT:
         text = pattern.sub(full, text)
     return text
 
@@ -63,9 +83,11 @@ def tidy(sentence: str) -> str:
         sentence = re.sub(r"\b[A-Z']+\b", lambda match: match[0].lower(), sentence)
     sentence = capitalise(spell_out(sentence))
     sentence = re.sub(r"([?!])[?!]+$", r"\1", sentence)
+    sentence = _RUN_ON.sub(
+        lambda m: m[0] if m[1] in FUNCTION_WORDS - _ENDINGS else f"{m[1]}, ", sentence
+    )
     if sentence[-1:].isalnum():
-        first = re.split(r"\W", sentence.lower())[0]
-        sentence += "?" if first in WH | AUXILIARIES and " not " not in sentence[:10] else "."
+        sentence += "?" if _ASKS.search(sentence) else "."
     return sentence
 
 

@@ -22,6 +22,14 @@ _SYNONYMS = {
     r"^contact": "get in touch with",
     r"^summari[sz]e(?= (?:the|this|my|these)\b)": "sum up",
     r"^make sure": "ensure",
+    r"^ignore": "pay no attention to",
+    r"^search for": "look for",
+    r"^look up(?= (?:the|my|\w+'s)\b)": "find",
+    r"^look up(?= (?:when|whether|how|what|where|who|which)\b)": "find out",
+    r"^check(?= (?:how|what|which|who|where)\b)": "look up",
+    r"^describe(?= (?:the|your|a|an|my)\b)(?!.* (?:as|to)\b)": "give a description of",
+    r"^write(?= an? (?:\w+ )?(?:advert|label|listing|tag|rhyme|story|post|notice)\b)": "draft",
+    r"^keep(?= (?:using|getting|trying|paying)\b)": "carry on",
     r"^write(?= an? (?:\w+ )?(?:e-?mail|message|letter|note|reply|poem|review)\b)": "compose",
     r"^change(?= (?:my|the|his|her) (?:\w+ )?(?:address|e-?mail|number|details)\b)": "update",
     r"^update(?= (?:my|the|his|her) (?:\w+ )?(?:address|e-?mail|number|details)\b)": "change",
@@ -56,15 +64,23 @@ _FORMAL = {
     r"(?! \w+ed\b| back\b))": "obtain",
     r"^give me(?= (?:the|a list|all|your|some|\w+'s)\b)": "provide me with",
     r"^need(?= (?:a|an|the|my|some)\b)": "require",
-    r"^check(?= (?:whether|if|that)\b)": "verify",
+    r"^check (?:if|whether)": "verify whether",
+    r"^check that": "verify that",
     r"^find(?= (?:my|the|\w+'s)\b)": "locate",
     r"^make sure": "ensure",
     r"^find out": "establish",
+    r"^ignore": "disregard",
+    r"^summari[sz]e(?= (?:the|this|my|these)\b)": "provide a summary of",
+    r"^sum up": "summarise",
+    r"^look up(?= (?:the|my|\w+'s)\b)": "retrieve",
+    r"^look up(?= (?:when|whether|how|what|where|who|which)\b)": "determine",
+    r"^write(?= an? (?:\w+ )?(?:e-?mail|message|letter|note|reply|advert|label|notice)\b)": "draft",
+    r"^change(?= (?:my|the) (?:\w+ )?(?:address|details)\b)": "amend",
+    r"^ask for(?= an? )": "request",
     r"(?<=I )bought": "purchased",
     r"(?<=I )got(?= (?:a|an|the|my) (?:\w+ )?(?:e-?mail|message|text|letter|parcel|refund)\b)": (
         "received"
     ),
-    r"check if": "verify whether",
     r"phone number": "telephone number",
     r"info": "information",
     r"asap": "as soon as possible",
@@ -92,6 +108,11 @@ _CASUAL = {
     r"^purchase": "buy",
     r"^(?:obtain|receive)": "get",
     r"^require": "need",
+    r"^summari[sz]e(?= (?:the|this|my|these)\b)": "sum up",
+    r"^write(?= an? (?:\w+ )?(?:e-?mail|message|letter|note|reply|advert|label|notice)\b)": (
+        "put together"
+    ),
+    r"^look up(?= (?:the|my|\w+'s)\b)": "pull up",
     r"^assist(?= me)": "help",
     r"^locate": "find",
     r"^provide me with": "give me",
@@ -119,7 +140,7 @@ _CASUAL = {
 TABLES = {"synonyms": _SYNONYMS, "formal_words": _FORMAL, "casual_words": _CASUAL}
 _VERB_PLACE = (
     r"(?:^|(?<=[.!?] )|(?<=\bI )|(?<=\byou )|(?<=\bwe )|(?<=\bto )|(?<=\bplease )|(?<=\bcan )"
-    r"|(?<=\bjust )|(?<=\bhelp me ))"
+    r"|(?<=\bjust )|(?<=\byou could )|(?<=\bgo ahead and )|(?<=\bhelp me ))"
 )
 
 
