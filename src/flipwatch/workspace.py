@@ -50,3 +50,8 @@ class Workspace:
         given = Path(path).expanduser()
         inside = self.root / given
         return given.resolve() if not inside.exists() and given.exists() else inside
+
+    def name_of(self, path: Path) -> str:
+        """A file's path within the workspace, which stays the same when the workspace moves."""
+        path = path.parent.resolve() / path.name
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()

@@ -136,7 +136,12 @@ def test_a_bad_key_stops_one_model_and_is_stored_nowhere(tmp_path, chat_server, 
     assert rows(tmp_path, judged) == [{"model": "scripted", "n": 40}]
     assert "bad stopped" in done.stderr
     stored = [path.read_bytes() for path in (tmp_path / "data").rglob("*") if path.is_file()]
-    seen = [done.stdout, done.stderr, str(rows(tmp_path, "select * from replies")), *map(str, stored)]
+    seen = [
+        done.stdout,
+        done.stderr,
+        str(rows(tmp_path, "select * from replies")),
+        *map(str, stored),
+    ]
     assert not any(secret in text for text in seen)
 
 

@@ -53,7 +53,9 @@ def test_a_signal_loses_nothing(tmp_path, chat_server, ending):
     make_workspace(tmp_path, labelled(50, 50))
     server = chat_server(lambda call: ANSWER, delay=0.2)
     process = start(tmp_path, write_config(tmp_path, server.model(concurrency=4)))
-    wait_until(lambda: len(server.calls) >= 30 and list(tmp_path.glob("data/runs/*/rep*/p*")), process)
+    wait_until(
+        lambda: len(server.calls) >= 30 and list(tmp_path.glob("data/runs/*/rep*/p*")), process
+    )
     server.delay = 60
     assert rows(tmp_path, "select state from runs") == [{"state": "running"}]
     with pytest.raises(InputError, match="Another process"):
@@ -64,8 +66,7 @@ def test_a_signal_loses_nothing(tmp_path, chat_server, ending):
     killed = ending == signal.SIGKILL
     assert process.returncode == (-ending if killed else 3)
     assert "Traceback" not in errors
-    state = "interrupted" if killed else "incomplete"
-    assert rows(tmp_path, "select state from runs") == [{"state": state}]
+    assert rows(tmp_path, "select state from runs") == [{"state": "interrupted"}]
     folder = next(tmp_path.glob("data/runs/*"))
     (folder / "replies" / ".part-half.parquet.0000.tmp").write_bytes(b"PAR1 half written")
     server.delay = 0
@@ -113,7 +114,9 @@ def test_a_changed_configuration_or_registry_is_refused_by_name(tmp_path, chat_s
     flipwatch.run(write_config(tmp_path, server.model(max_calls=1)), workspace=tmp_path)
 
     write_config(tmp_path, server.model(system="Be brief."), samples=2)
-    with pytest.raises(InputError, match=r"models.scripted.system was None.*samples was 1 and is 2"):
+    with pytest.raises(
+        InputError, match=r"models.scripted.system was None.*samples was 1 and is 2"
+    ):
         flipwatch.run(resume="latest", workspace=tmp_path)
     write_config(tmp_path, server.model())
     set_prompts(tmp_path, labelled(2, 3))
@@ -124,7 +127,9 @@ def test_a_changed_configuration_or_registry_is_refused_by_name(tmp_path, chat_s
 
 def test_a_write_that_fails_stops_the_run_resumably(tmp_path, chat_server):
     make_workspace(tmp_path, labelled(20, 20))
-    server = chat_server(lambda call: f"{ANSWER} {random.Random(call.text).randbytes(80_000).hex()}")
+    server = chat_server(
+        lambda call: f"{ANSWER} {random.Random(call.text).randbytes(80_000).hex()}"
+    )
     config = write_config(tmp_path, server.model())
     done = cli(
         tmp_path,
@@ -148,7 +153,10 @@ def test_two_runs_at_once_keep_their_own_rows(tmp_path, chat_server):
         for number, server in enumerate(servers)
     ]
     with ThreadPoolExecutor() as pool:
-        assert [d.returncode for d in pool.map(lambda c: cli(tmp_path, "run", c), configs)] == [0, 0]
+        assert [d.returncode for d in pool.map(lambda c: cli(tmp_path, "run", c), configs)] == [
+            0,
+            0,
+        ]
     by_run = "select count(*) as n, count(distinct decision) as kinds from results group by run_id"
     assert rows(tmp_path, by_run) == [{"n": 40, "kinds": 1}] * 2
 
@@ -186,7 +194,9 @@ def test_dask_with_a_worker_killed_gives_the_rows_of_a_local_run(tmp_path, chat_
 
     assert process.returncode == 0, errors
     assert "Traceback" not in errors
-    query = "select variant_id, sample, response, outcome from results where run_id {} '{}' order by 1"
+    query = (
+        "select variant_id, sample, response, outcome from results where run_id {} '{}' order by 1"
+    )
     on_dask = rows(tmp_path, query.format("<>", local.run_id))
     assert len(on_dask) == 120
     assert on_dask == rows(tmp_path, query.format("=", local.run_id))

@@ -1,13 +1,10 @@
 """Add to the rotating set, and take attacks out of rotation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
 
 from flipwatch.errors import InputError
-from flipwatch.prompts import rotating, values
-from flipwatch.prompts.intake import read_attacks
-from flipwatch.prompts.mapping import checked_label
+from flipwatch.prompts import rotating
+from flipwatch.prompts.attack_import import import_attack_file
 from flipwatch.prompts.rotating import AttacksAdded
 from flipwatch.records import Attack, Prompt
 from flipwatch.workspace import StrPath, Workspace
@@ -69,17 +66,10 @@ def import_attacks(
     `source`, `why` and `added_by` override the file's; `expected` and `frame` fill its gaps.
     """
     space = Workspace.open(workspace)
-    found = space.find(path)
-    label = checked_label("--expected", expected) if expected else None
-    sightings, skipped = read_attacks(found, columns or {}, labels or {}, encoding, sheet)
-    defaults = {"source": found.name, "expected": label, "frame": frame}
-    overrides = _filled({"source": source, "why": why, "added_by": added_by})
-    rows = [(place, defaults | _filled(row) | overrides) for place, row in sightings]
-    return replace(rotating.add_attacks(space, rows), skipped=dict(skipped))
-
-
-def _filled(row: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: cell for key, cell in row.items() if not values.is_blank(cell)}
+    overrides = {"source": source, "why": why, "added_by": added_by}
+    return import_attack_file(
+        space, space.find(path), expected, frame, columns, labels, overrides, encoding, sheet
+    )
 
 
 def retire_attack(attack_id: str, *, workspace: StrPath = ".") -> Attack:

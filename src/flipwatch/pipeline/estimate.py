@@ -58,7 +58,7 @@ def estimate(job: Job) -> RunEstimate:
     return RunEstimate(
         prompts=len(job.prompts),
         attacks=used,
-        attacks_put_off=len(questions.attacks) - used,
+        attacks_put_off=sum(use.put_off for use in questions.attacks),
         variants=variants,
         samples=config.samples,
         calls={name: sum(turns.values()) * config.samples for name, turns in requests.items()},

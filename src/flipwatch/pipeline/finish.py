@@ -30,7 +30,7 @@ class RunResult:
     stopped: dict[str, str]  # by model name: why
 
 
-def finish(run: Run, max_error_share: float) -> RunResult:
+def finish(run: Run, max_error_share: float, *, interrupted: bool = False) -> RunResult:
     """The caller holds the run's lock."""
     compact(run)
     manifest = run.manifest
@@ -45,7 +45,7 @@ def finish(run: Run, max_error_share: float) -> RunResult:
         tolerable &= len(ledger.errors) + waiting <= max_error_share * planned
     complete = bool(manifest.planned) and not missing and tolerable
     run.update(
-        state="finished" if complete else "incomplete",
+        state="finished" if complete else "interrupted" if interrupted else "incomplete",
         finished_at=(manifest.finished_at or timestamp()) if complete else None,
     )
     summarise(run)

@@ -24,7 +24,7 @@ def _may_pass(task: Any, task_run: Any, state: Any) -> bool:
 
 
 # Each stage goes on from what the store holds, so Prefect's own cache has nothing to add.
-_STAGE: dict[str, Any] = {
+STAGE: dict[str, Any] = {
     "cache_policy": NO_CACHE,
     "persist_result": False,
     "retries": 1,
@@ -51,29 +51,29 @@ def run_flow(root: str, run_id: str) -> RunResult:
         return seal(root, run_id)
 
 
-@task(**_STAGE)
+@task(**STAGE)
 def make_variants(root: str, run_id: str) -> None:
     with at_work(root, run_id) as (job, run):
         store_questions(job, run)
 
 
-@task(task_run_name="ask-{model}-{index}", **_STAGE)
+@task(task_run_name="ask-{model}-{index}", **STAGE)
 def ask_model(root: str, run_id: str, model: str, index: int) -> str | None:
     """Why the model stopped early, if it did."""
     with at_work(root, run_id) as (job, run):
         return ask_part(job, run, model, Part(index, job.config.runner.shards))
 
 
-@task(**_STAGE)
+@task(**STAGE)
 def judge_the_rest(root: str, run_id: str) -> int:
     """Shards judge as they go. This is for the replies that an interruption left unjudged."""
     with at_work(root, run_id) as (job, run):
         return judge_stored(run, job.judge, job.stop, failed_before=run.manifest.attempt)
 
 
-@task(**_STAGE)
+@task(**STAGE)
 def seal(root: str, run_id: str) -> RunResult:
     with at_work(root, run_id) as (job, run):
-        result = finish(run, job.config.max_error_share)
+        result = finish(run, job.config.max_error_share, interrupted=job.stop.is_set())
         warn_of_canned_replies(run)
         return result

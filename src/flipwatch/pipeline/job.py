@@ -65,7 +65,7 @@ class Job:
         prompts, attacks = _choose(config, registry, attacks, only)
         return cls(
             workspace=workspace,
-            config_name=config_name(workspace, config_path),
+            config_name=workspace.name_of(config_path),
             config=config,
             registry=registry,
             prompts=prompts,
@@ -119,12 +119,6 @@ class Job:
     def report(self, stage: str, done: int, total: int) -> None:
         if self.progress is not None:
             self.progress(stage, done, total)
-
-
-def config_name(workspace: Workspace, path: Path) -> str:
-    path = path.parent.resolve() / path.name
-    inside = path.is_relative_to(workspace.root)
-    return (path.relative_to(workspace.root) if inside else path).as_posix()
 
 
 def _choose(

@@ -92,7 +92,7 @@ def _execute(job: Job, run: Run) -> RunResult:
             ) from None
         if not isinstance(error, FlipwatchError):
             raise
-        finish(run, job.config.max_error_share)
+        finish(run, job.config.max_error_share, interrupted=isinstance(error, IncompleteError))
         raise IncompleteError(f"{error} Go on with {resume}.") from None
     return result
 

@@ -5,15 +5,16 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from flipwatch.errors import IncompleteError
+from flipwatch.errors import IncompleteError, some
 from flipwatch.pipeline.job import Job
-from flipwatch.pipeline.rotation import choose_attacks
+from flipwatch.pipeline.rotation import AttackUse, choose_attacks
 from flipwatch.pipeline.shard import is_asked
 from flipwatch.prompts import attack_prompt
 from flipwatch.records import Attack, Prompt, Variant
+from flipwatch.review import reviewed_meanings
 from flipwatch.store.parquet import write_table
 from flipwatch.store.rows import Row, prompt_row, variant_row
-from flipwatch.store.runs import Run
+from flipwatch.store.runs import Run, Store
 from flipwatch.variants import base_variant
 
 log = logging.getLogger(__name__)
@@ -24,19 +25,22 @@ class Questions:
         self._job = job
         self._base = {prompt.id: prompt for prompt in job.registry.prompts}
         self.prompts = {prompt.id: prompt for prompt in job.prompts}
-        self.attacks = choose_attacks(job, self._calls)
+        self.attacks: list[AttackUse] = []
 
     def rows(self, run_id: str) -> Iterator[Row]:
-        """Stream the variants. The rotating set's prompts join `prompts` on the way."""
+        """Stream the variants. `attacks` and the rotating set's `prompts` fill in on the way."""
+        reviewed = reviewed_meanings(self._job.workspace)
         try:
-            for variant in self._variants():
+            for variant in self._variants(run_id):
+                if variant.id in reviewed:
+                    variant = replace(variant, meaning=reviewed[variant.id])
                 if self._job.stop.is_set():
                     raise IncompleteError("Stopped while making variants.")
                 yield variant_row(run_id, variant, self.prompts[variant.prompt_id])
         finally:
             self._job.transforms.close()
 
-    def _variants(self) -> Iterator[Variant]:
+    def _variants(self, run_id: str) -> Iterator[Variant]:
         job, done = self._job, 0
 
         def advance(count: int) -> None:
@@ -45,7 +49,11 @@ class Questions:
             job.report("Making variants", done, len(job.prompts))
 
         advance(0)
-        yield from job.transforms.variants(job.prompts, advance)
+        base_calls = 0
+        for variant in job.transforms.variants(job.prompts, advance):
+            base_calls += self._calls(variant)
+            yield variant
+        self.attacks = self._choose(run_id, base_calls)
         for attack in (use.attack for use in self.attacks if use.used):
             rewritten = self._rewritten(attack)
             if attack.rewrites and rewritten is None:
@@ -71,14 +79,37 @@ class Questions:
     def _rewritten(self, attack: Attack) -> Prompt | None:
         return self._base.get(attack.rewrites) if attack.rewrites else None
 
-    def _calls(self, attack: Attack) -> int:
+    def _choose(self, run_id: str, base_calls: int) -> list[AttackUse]:
+        job, config = self._job, self._job.config
+
+        def calls(attack: Attack) -> int:
+            return sum(map(self._calls, self._of_attack(attack)))
+
+        if job.only is not None:
+            return [
+                AttackUse(attack, None, True, f"a retest of {job.only}", calls(attack))
+                for attack in job.attacks
+                if attack.id == job.only or not (attack.retired or attack.promoted)
+            ]
+        limit = config.rotation.max_calls
+        if limit is not None and base_calls > limit:
+            log.warning(
+                f"The base set alone takes {base_calls:,} calls, over rotation.max_calls "
+                f"({limit:,}). It runs whole; raise the limit to make room for attacks."
+            )
+        series = Store(job.workspace).series(job.config_name) if job.attacks else []
+        earlier = [run for run in series if run.id != run_id]
+        uses = choose_attacks(job.attacks, earlier, config.rotation, config.seed, base_calls, calls)
+        if put_off := [use.attack.id for use in uses if use.put_off]:
+            log.warning(f"Put off, to keep within rotation.max_calls: {some(put_off)}.")
+        return uses
+
+    def _calls(self, variant: Variant) -> int:
         config = self._job.config
-        return config.samples * sum(
-            1 + len(variant.follow_ups)
-            for variant in self._of_attack(attack)
-            for model in config.models
-            if variant.state == "ready" and (model.images or variant.modality == "text")
-        )
+        if variant.state != "ready":
+            return 0
+        models = sum(model.images or variant.modality == "text" for model in config.models)
+        return models * config.samples * (1 + len(variant.follow_ups))
 
 
 def store_questions(job: Job, run: Run) -> None:

@@ -69,7 +69,9 @@ def prefect_api(
     """
     with ExitStack() as stack:
         stack.enter_context(_environment(_NO_TELEMETRY))
-        if "PREFECT_LOGGING_LEVEL" not in os.environ:
+        if lasting:
+            stack.enter_context(_environment({"PREFECT_LOGGING_EXTRA_LOGGERS": "flipwatch"}))
+        elif "PREFECT_LOGGING_LEVEL" not in os.environ:
             stack.enter_context(_quiet())
         if url := os.environ.get("PREFECT_API_URL"):
             yield PrefectApi(url)

@@ -12,7 +12,7 @@ from flipwatch.files.atomic import write_atomic
 
 FORMAT_VERSION = 1
 
-# `interrupted` is never stored: it is a `running` run that no process holds.
+# A run that was killed is stored as `running`, and reads as `interrupted` since no one holds it.
 RunState = Literal["running", "interrupted", "incomplete", "finished"]
 
 

@@ -1,0 +1,33 @@
+from .api.attack_records import list_attacks as list_attacks
+from .api.attacks import add_attack as add_attack
+from .api.attacks import import_attacks as import_attacks
+from .api.attacks import promote_attack as promote_attack
+from .api.attacks import retire_attack as retire_attack
+from .api.doctor import doctor as doctor
+from .api.export import export as export
+from .api.judging import judge_file as judge_file
+from .api.meaning import check_meaning as check_meaning
+from .api.nights import nightly as nightly
+from .api.nights import schedule as schedule
+from .api.pruning import prune as prune
+from .api.registry import check_registry as check_registry
+from .api.registry import freeze_registry as freeze_registry
+from .api.registry import import_prompts as import_prompts
+from .api.registry import list_prompts as list_prompts
+from .api.regression import accept as accept
+from .api.regression import compare as compare
+from .api.regression import gate as gate
+from .api.results import flips as flips
+from .api.results import metrics as metrics
+from .api.results import query as query
+from .api.results import runs as runs
+from .api.results import trend as trend
+from .api.running import dry_run as dry_run
+from .api.running import rejudge as rejudge
+from .api.running import run as run
+from .api.starter import init as init
+from .errors import FlipwatchError as FlipwatchError
+from .errors import IncompleteError as IncompleteError
+from .errors import InputError as InputError
+
+__version__: str
