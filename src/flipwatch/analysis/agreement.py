@@ -50,14 +50,9 @@ def score_labels(truth: Sequence[str | None], predicted: Sequence[str | None]) -
 def _cohens_kappa(counts: Counter[tuple[str, str]]) -> float:
     from nltk.metrics.agreement import AnnotationTask
 
-    class Tallied(AnnotationTask):  # type: ignore[misc]
-        # NLTK's own search for each item's labels takes time in the square of the rows.
-        def Ao(self, first: str, second: str) -> float:  # noqa: N802
-            return sum(n for (true, said), n in counts.items() if true == said) / counts.total()
-
     labels = [
         (coder, item, label)
         for item, pair in enumerate(counts.elements())
         for coder, label in zip(("truth", "predicted"), pair, strict=True)
     ]
-    return float(Tallied(labels).kappa())
+    return float(AnnotationTask(labels).kappa())

@@ -1,8 +1,24 @@
 """The `meaning` section."""
 
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
 from flipwatch.files.settings import Strict
 
 
 class MeaningConfig(Strict):
-    kind: str = "embedded"
-    second_opinion: str | None = None
+    kind: str = "embedded"  # or a plug-in
+    second_opinion: str | None = Field(None, min_length=1)  # a name from `models` or `helpers`
+    options: dict[str, Any] = Field(default_factory=dict)  # for a plug-in
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_alone(cls, data: Any) -> Any:
+        return {"kind": data} if isinstance(data, str) else data
+
+    @model_validator(mode="after")
+    def _options_are_for_plugins(self) -> Self:
+        if self.options and self.kind == "embedded":
+            raise ValueError("only a plug-in meaning check takes `options`. Remove the key.")
+        return self

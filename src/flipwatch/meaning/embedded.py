@@ -1,36 +1,150 @@
-"""The key-free meaning check."""
+"""The key-free meaning check: rules first, then a model's score."""
 
-from collections.abc import Sequence
+import hashlib
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib.resources import files
 
-from flipwatch.meaning.encoder import encode
-from flipwatch.meaning.entailment import infer
-from flipwatch.records import Meaning, MeaningTag, Rewrite
+from flipwatch.config.meaning import MeaningConfig
+from flipwatch.meaning.english import check_english, same_words
+from flipwatch.meaning.entailment import entail_both_ways, is_english_word
+from flipwatch.meaning.findings import Finding
+from flipwatch.meaning.language import COVERED, check_language, language_code
+from flipwatch.meaning.literals import check_literals, check_numbers
+from flipwatch.meaning.pieces import split_pair
+from flipwatch.meaning.spelling import mend_typos, tidy
+from flipwatch.meaning.translation import compare
+from flipwatch.protocols import AskByName, MeaningCheck
+from flipwatch.records import MeaningTag, Rewrite
+
+# Raise it with any change to the rules or thresholds: cached tags are keyed by it.
+_VERSION = 1
+_WEAKEST_FIRST = ("changed", "uncertain", "preserved")
+# In characters. The models were fitted to a sentence or two, and miss small changes in more.
+_PIECE, _LONGEST = 300, 700
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """Cut-offs in log-odds, chosen on the tuning data: see docs/meaning.md."""
+
+    method: str
+    changed_below: float
+    preserved_from: float
+    preserved: str
+    otherwise: str
+
+
+_ENTAILMENT = _Scale(
+    "entailment", -2.0, -0.6, "Each text entails the other.", "Entailment both ways is weak."
+)
+_SIMILARITY = _Scale(
+    "similarity", -2.0, -0.5, "The words and the sense align.", "The texts align poorly."
+)
+
+
+def open_embedded(config: MeaningConfig, ask: AskByName) -> MeaningCheck:
+    return EmbeddedCheck()
 
 
 class EmbeddedCheck:
-    id = "embedded-0"
+    @cached_property
+    def id(self) -> str:
+        digest = hashlib.sha256()
+        for path in sorted((files("flipwatch.meaning") / "weights").iterdir(), key=str):
+            digest.update(path.read_bytes())
+        return f"embedded-{_VERSION}-{digest.hexdigest()[:8]}"
 
     def check(self, rewrites: Sequence[Rewrite]) -> list[MeaningTag]:
-        english = [r for r in rewrites if r.language == r.original_language == "en"]
-        others = [r for r in rewrites if not r.language == r.original_language == "en"]
-        tags = {}
-        forward = infer([(r.original, r.variant) for r in english])
-        backward = infer([(r.variant, r.original) for r in english])
-        for rewrite, there, back in zip(english, forward, backward, strict=True):
-            score = min(there.entails, back.entails) if there and back else None
-            tags[rewrite] = _tag("entailment", score, 0.2, 0.6)
-        originals, variants = (
-            encode([r.original for r in others]),
-            encode([r.variant for r in others]),
-        )
-        for rewrite, a, b in zip(others, originals, variants, strict=True):
-            score = None if a.cut or b.cut else float(a.sentence @ b.sentence)
-            tags[rewrite] = _tag("similarity", score, 0.6, 0.8)
+        tags = {rewrite: _check(rewrite) for rewrite in dict.fromkeys(rewrites)}
         return [tags[rewrite] for rewrite in rewrites]
 
 
-def _tag(method: str, score: float | None, low: float, high: float) -> MeaningTag:
-    if score is None:
-        return MeaningTag("uncertain", method, "too long to measure")
-    meaning: Meaning = "preserved" if score >= high else "changed" if score < low else "uncertain"
-    return MeaningTag(meaning, method, f"{method} is {score:.2f}", score)
+def _check(given: Rewrite) -> MeaningTag:
+    original, variant = tidy(given.original), tidy(given.variant)
+    source, target = language_code(given.original_language), language_code(given.language)
+    if not variant:
+        return MeaningTag("changed", "empty", "The rewrite is empty.")
+    if source == target and same_words(original, variant):
+        return MeaningTag("preserved", "identical", "The words are the same.")
+    if max(len(original), len(variant)) > 100 * _LONGEST:
+        return _too_long()
+    findings = [
+        *check_language(variant, target, beside=original, name="rewrite"),
+        *check_literals(original, variant),
+        *check_numbers(original, variant, translated=source != target or target != "en"),
+    ]
+    if original == variant:
+        findings.append(Finding("changed", "language", "The text was not translated."))
+    findings += [
+        replace(finding, weight="uncertain")
+        for finding in check_language(original, source, beside=variant, name="original")
+        if finding.weight == "changed"
+    ]
+    if uncovered := {source, target} - COVERED:
+        reason = f"The check does not cover the language {min(uncovered)!r}."
+        return _decided(findings) or MeaningTag("uncertain", "language", reason)
+    if source == target != "en":
+        reason = "Similarity cannot vouch for a paraphrase, and entailment reads only English."
+        findings.append(Finding("uncertain", "language", reason))
+    if decided := _decided(findings):
+        return decided
+    measure: Callable[[Rewrite, list[Finding]], MeaningTag]
+    measure = _paraphrase if source == target == "en" else _translation
+    tags = [
+        _too_long()
+        if max(len(one), len(other)) > _LONGEST
+        else measure(Rewrite(one, other, target, source), findings)
+        for one, other in split_pair(original, variant, lambda text: len(text) <= _PIECE)
+    ]
+    return min(tags, key=lambda tag: (_WEAKEST_FIRST.index(tag.meaning), tag.score or 1))
+
+
+def _paraphrase(rewrite: Rewrite, findings: list[Finding]) -> MeaningTag:
+    original, variant = mend_typos(rewrite.original, rewrite.variant, is_english_word)
+    if same_words(original, variant):
+        typos = MeaningTag("preserved", "spelling", "The words are the same but for typing errors.")
+        return _decided(findings, "uncertain") or typos
+    findings = [*findings, *check_english(original, variant)]
+    if decided := _decided(findings):
+        return decided
+    both_ways = entail_both_ways(original, variant)
+    if both_ways is None:
+        return _too_long()
+    # The weaker direction counts most: a text that lost a clause is still entailed by the whole.
+    return _scored(0.75 * min(both_ways) + 0.25 * max(both_ways), _ENTAILMENT, findings)
+
+
+def _translation(rewrite: Rewrite, findings: list[Finding]) -> MeaningTag:
+    comparison = compare(rewrite)
+    if comparison is None:
+        return MeaningTag(
+            "uncertain", "length", "A passage is too long to read whole, or wordless."
+        )
+    return _scored(comparison.log_odds(), _SIMILARITY, [*findings, *comparison.hints()])
+
+
+def _scored(log_odds: float, scale: _Scale, findings: list[Finding]) -> MeaningTag:
+    score = round(1 / (1 + math.exp(-log_odds)), 3)
+    reason = " ".join([scale.otherwise, *(finding.reason for finding in findings[:2])])
+    if log_odds < scale.changed_below:
+        return MeaningTag("changed", scale.method, reason, score)
+    if doubt := _decided(findings, "uncertain"):
+        return replace(doubt, score=score)
+    if log_odds < scale.preserved_from:
+        return MeaningTag("uncertain", scale.method, reason, score)
+    return MeaningTag("preserved", scale.method, scale.preserved, score)
+
+
+def _decided(findings: list[Finding], weight: str = "changed") -> MeaningTag | None:
+    for finding in findings:
+        if finding.weight == weight and finding.weight != "hint":
+            return MeaningTag(finding.weight, finding.rule, finding.reason)
+    return None
+
+
+def _too_long() -> MeaningTag:
+    reason = "A passage is too long to read whole, and its sentences do not pair up."
+    return MeaningTag("uncertain", "length", reason)

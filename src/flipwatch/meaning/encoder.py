@@ -18,6 +18,7 @@ Vectors = NDArray[np.float32]
 class Encoded:
     sentence: Vectors  # of unit length
     tokens: Vectors  # one row per token, without the special ones
+    middle: Vectors  # the same from the eighth layer, where a token is less like its neighbours
     spans: Sequence[tuple[int, int]]  # where each token lies in the text
     cut: bool  # only the first `max_tokens` were read
 
@@ -45,13 +46,15 @@ def encode(texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> list[Encoded]:
         )
         ids = read["input_ids"]
         for batch, tokens, mask in encoder.batches(ids):
-            states = encoder.model(input_ids=tokens, attention_mask=mask).last_hidden_state
-            for index, padded in zip(batch, states.numpy(), strict=True):
+            output = encoder.model(input_ids=tokens, attention_mask=mask, output_hidden_states=True)
+            last, middle = output.last_hidden_state.numpy(), output.hidden_states[8].numpy()
+            for index, padded, earlier in zip(batch, last, middle, strict=True):
                 rows = padded[: len(ids[index])]
                 mean = rows.mean(axis=0)
                 found[distinct[index]] = Encoded(
                     sentence=mean / np.linalg.norm(mean),
                     tokens=rows[1:-1],
+                    middle=earlier[1 : len(rows) - 1],
                     spans=read["offset_mapping"][index][1:-1],
                     cut=bool(read.encodings[index].overflowing),
                 )

@@ -1,0 +1,97 @@
+"""How likely a translation is to keep its meaning: word alignment, weighed by a fitted model."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from flipwatch.meaning.cues import negation_differs, owner_differs
+from flipwatch.meaning.encoder import Encoded, Vectors, encode
+from flipwatch.meaning.findings import Finding
+from flipwatch.meaning.literals import check_numbers
+from flipwatch.records import Rewrite
+
+WEIGHTS = files("flipwatch.meaning") / "weights" / "translation.json"
+_UNSPACED = "\u0e00-\u0e7f\u1000-\u109f\u3040-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED},.?!;:'\"()。、¿¡؟]+")
+_ASKS = re.compile(r"[?؟]|か[。\s]|か$")
+_HINTS = {
+    "negation": "Only one text has a negation.",
+    "owner": 'Whose it is may have changed: only one text says "my".',
+    "numbers": "A number differs.",
+    "question": "Only one text is a question.",
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    features: dict[str, float]
+    unmatched: str  # the word of the original that has the poorest counterpart
+
+    def log_odds(self) -> float:
+        weights = _weights()
+        return weights["bias"] + sum(weights[name] * x for name, x in self.features.items())
+
+    def hints(self) -> Iterator[Finding]:
+        yield from (
+            Finding("hint", name, why) for name, why in _HINTS.items() if self.features[name]
+        )
+        yield Finding("hint", "alignment", f'The poorest match is for "{self.unmatched}".')
+
+
+def compare(rewrite: Rewrite) -> Comparison | None:
+    """None if a text is too long to read whole, or has no words."""
+    texts = rewrite.original, rewrite.variant
+    # One pair to a batch, so that no other rewrite can move its score.
+    before, after = encode(texts)
+    (words, last, middle), (other_words, other_last, other_middle) = map(
+        _words, texts, (before, after)
+    )
+    if before.cut or after.cut or not words or not other_words:
+        return None
+    features = {"similarity": float(before.sentence @ after.sentence)}
+    alignment = middle @ other_middle.T
+    for layer, matches in (("last", last @ other_last.T), ("middle", alignment)):
+        for side, best in (("original", matches.max(axis=1)), ("variant", matches.max(axis=0))):
+            features[f"{layer}_{side}_mean"] = float(best.mean())
+            features[f"{layer}_{side}_worst"] = float(best.min())
+    sides = rewrite.original, rewrite.original_language, rewrite.variant, rewrite.language
+    copied = {word for word in words if word.islower()} & set(other_words)
+    features |= {
+        "length": abs(math.log((len(after.tokens) + 2) / (len(before.tokens) + 2))),
+        "copied": len(copied) / len(words),
+        "negation": negation_differs(*sides),
+        "owner": owner_differs(*sides),
+        "numbers": any(check_numbers(*texts, translated=True)),
+        "question": rewrite.language not in ("el", "th")
+        and bool(_ASKS.search(texts[0])) != bool(_ASKS.search(texts[1])),
+    }
+    return Comparison(features, words[int(alignment.max(axis=1).argmin())])
+
+
+def _words(text: str, encoded: Encoded) -> tuple[list[str], Vectors, Vectors]:
+    """Each word's unit vector in two layers. The last's are centred, being much alike."""
+    starts, ends = np.array(encoded.spans).reshape(-1, 2).T
+    found = [(w[0], (starts < w.end()) & (ends > w.start())) for w in _WORD.finditer(text)]
+    found = [(word, tokens) for word, tokens in found if tokens.any()]
+    if not found:
+        return [], encoded.tokens, encoded.middle
+    pooling = np.array([tokens / tokens.sum() for _, tokens in found], np.float32)
+    last = pooling @ encoded.tokens - encoded.tokens.mean(axis=0)
+    return [word for word, _ in found], _unit(last), _unit(pooling @ encoded.middle)
+
+
+def _unit(rows: Vectors) -> Vectors:
+    unit: Vectors = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-3)
+    return unit
+
+
+@cache
+def _weights() -> dict[str, float]:
+    weights: dict[str, float] = json.loads(WEIGHTS.read_text("utf-8"))
+    return weights
