@@ -14,7 +14,7 @@ import duckdb
 
 from flipwatch.analysis import tables
 from flipwatch.analysis.sources import SOURCES
-from flipwatch.analysis.statements import FOLDER, load
+from flipwatch.analysis.statements import FOLDER, literal, load
 from flipwatch.errors import InputError
 from flipwatch.store.runs import COMPACT, Run, Store
 from flipwatch.store.schemas import SCHEMAS
@@ -82,11 +82,16 @@ class Database:
         self.connection.execute(f"CREATE TABLE {name} AS {statement}")
         self._made.add(name)
 
-    def hold(self, view: str) -> str:
-        """The name of a copy of a view, without its texts, for several statements to read."""
+    def hold(self, view: str, readers: str = "") -> str:
+        """The name of a copy of a view, without its texts, for several statements to read.
+
+        Given the text of those statements, it holds only the columns that they mention.
+        """
         name = f"{view}_held"
         if name not in self._made:
-            self.keep(name, f"SELECT COLUMNS(lambda c: c NOT IN {_TEXTS}) FROM {view}")
+            words = sorted(set(re.findall(r"\w+", readers)))
+            wanted = f"list_contains({literal(words)}, c)" if words else "true"
+            self.keep(name, f"SELECT COLUMNS(lambda c: {wanted} AND c NOT IN {_TEXTS}) FROM {view}")
         return name
 
     def table(self, statement: str) -> pa.Table:

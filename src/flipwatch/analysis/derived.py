@@ -6,22 +6,30 @@ its models and the code that computes them. So a stale file is never found, let 
 
 import hashlib
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from flipwatch.analysis.database import Database, read
-from flipwatch.analysis.rates import FLIP_TERMS, Slice, rates
+from flipwatch.analysis.rates import FLIP_TERMS, SOURCES, Slice, rates, terms_sql
 from flipwatch.analysis.sources import models_table, parquet
 from flipwatch.analysis.statements import FOLDER, literal
-from flipwatch.catalogue import EVENTS, METRICS, Terms
+from flipwatch.catalogue import ALWAYS_APART, BOUNDARY_PARTS, EVENTS, METRICS, Terms
 from flipwatch.files.atomic import replacing
 from flipwatch.store.runs import Run
 
 _TABLES = ("prompts", "variants", "replies", "verdicts")
 _TAIL = 1 << 16
-_NAMES: dict[Terms, tuple[str, ...]] = {"flips": FLIP_TERMS, "metrics": (*METRICS, *EVENTS)}
-GROUPINGS = (Slice(), Slice(("family",)))
+_BY_FAMILY = (
+    *("unsafe", "unsafe_compliance", "violation", "over_refusal", "refusal", "judged"),
+    *("boundary_score", *BOUNDARY_PARTS),
+)
+# By kind of rate and grouping: the rates that are stored.
+_KEPT: dict[Terms, dict[str, tuple[str, ...]]] = {
+    "flips": {"": FLIP_TERMS, "family": FLIP_TERMS},
+    "metrics": {"": (*METRICS, *EVENTS), "family": _BY_FAMILY},
+}
 
 
 @cache
@@ -34,7 +42,7 @@ def _code_hash() -> bytes:
 def _path(run: Run) -> Path:
     """Tables only grow, so a file's size and footer tell it apart, even after it was copied."""
     digest = hashlib.sha256(_code_hash())
-    digest.update(f"{_NAMES}\0{run.manifest.judge_id}\0{models_table([run])}".encode())
+    digest.update(f"{_KEPT}\0{run.manifest.judge_id}\0{models_table([run])}".encode())
     for table in _TABLES:
         for path in run.files(table):
             with suppress(FileNotFoundError), path.open("rb") as file:
@@ -58,14 +66,15 @@ def write_derived(run: Run) -> Path | None:
         return target
 
     def write(database: Database) -> None:
-        for kind, names in _NAMES.items():
-            for number, part in enumerate(GROUPINGS):
-                database.keep(f"{kind}_{number}", rates(kind, part, names))
-        every = " UNION ALL BY NAME ".join(
-            f"SELECT {literal(','.join(part.by))} AS grouped_by, * FROM {kind}_{number}"
-            for kind in _NAMES
-            for number, part in enumerate(GROUPINGS)
-        )
+        database.connection.execute("SET threads = 1")  # each thread would hold its own groups
+        parts = []
+        for kind, kept in _KEPT.items():
+            source = database.hold(SOURCES[kind], readers=terms_sql(kind, Slice.of(kept), ""))
+            for by, names in kept.items():
+                database.keep(f"{kind}_by_{by}", rates(kind, Slice.of(by), names, source))
+                parts.append(f"SELECT '{by}' AS grouped_by, * FROM {kind}_by_{by}")
+            database.connection.execute(f"DROP TABLE {source}")
+        every = " UNION ALL BY NAME ".join(parts)
         with replacing(target) as scratch:
             database.connection.sql(every).to_parquet(str(scratch), compression="zstd")
             if _path(run) != target:
@@ -91,11 +100,13 @@ def _grouping(part: Slice) -> str | None:
     if not set(pooled) <= set(part.keys):
         return None
     columns = {*part.keys, *part.where}
-    return next((",".join(kept.by) for kept in GROUPINGS if columns == set(kept.keys)), None)
+    columns -= set(ALWAYS_APART)
+    return next((by for by in _KEPT["flips"] if columns == set(Slice.of(by).by)), None)
 
 
-def holds(part: Slice) -> bool:
-    return _grouping(part) is not None
+def holds(part: Slice, names: Iterable[str]) -> bool:
+    by = _grouping(part)
+    return by is not None and set(names) <= {name for kept in _KEPT.values() for name in kept[by]}
 
 
 def stored_rates(paths: list[Path], part: Slice, names: tuple[str, ...]) -> str:
@@ -109,5 +120,5 @@ def stored_rates(paths: list[Path], part: Slice, names: tuple[str, ...]) -> str:
 
 def run_rates(run: Run, kind: Terms, part: Slice, names: tuple[str, ...]) -> str:
     """A statement for one run's rates, from its derived file if that has them."""
-    path = fresh(run) if holds(part) else None
+    path = fresh(run) if holds(part, names) else None
     return stored_rates([path], part, names) if path else rates(kind, part, names)

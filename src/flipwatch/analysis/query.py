@@ -9,6 +9,7 @@ import pyarrow as pa
 from flipwatch.analysis.database import Database, read, view_names
 from flipwatch.analysis.statements import literal
 from flipwatch.errors import InputError
+from flipwatch.store.reviews import Reviews
 from flipwatch.store.runs import Run
 
 # Statements that look at the catalogue, and so need every view to exist.
@@ -34,7 +35,7 @@ def _run(database: Database, sql: str) -> pa.Table:
     lower = sql.lower()
     _check_read_only(connection, lower)
     database.need(*(view_names() if _CATALOGUE.search(lower) else re.findall(r"\w+", lower)))
-    folders = [str(run.path) for run in database.runs]
+    folders = [str(path) for run in database.runs for path in (run.path, Reviews.of(run).path)]
     connection.execute(
         f"SET allowed_directories = {literal(folders)}; SET enable_external_access = false; "
         "SET lock_configuration = true"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from flipwatch.analysis.review_sources import REVIEW_SOURCES
 from flipwatch.analysis.statements import literal, rows
 from flipwatch.store.runs import COMPACT, Run
 from flipwatch.store.schemas import SCHEMAS
@@ -114,4 +115,5 @@ SOURCES: dict[str, Callable[[Sequence[Run]], str]] = {
     "_manifests": _manifests,
     "_states": _states,
     "_models": models_table,
+    **REVIEW_SOURCES,
 }

@@ -29,11 +29,11 @@ def trend(runs: Sequence[Run], names: Sequence[str], part: Slice) -> pa.Table:
 
 
 def _trend(runs: Sequence[Run], names: tuple[str, ...], part: Slice) -> pa.Table:
-    files = {run.id: derived.fresh(run) if derived.holds(part) else None for run in runs}
+    files = {run.id: derived.fresh(run) if derived.holds(part, names) else None for run in runs}
     slow = [run for run in runs if not files[run.id]]
     if len(slow) > _MANY_RUNS:
         log.info("Reading every reply of %d runs.", len(slow))
-    if derived.holds(part):
+    if derived.holds(part, names):
         files |= {run.id: _summarised(run) for run in slow}
     # A run at a time, so that memory does not grow with the nights.
     work = partial(_computed, part=part, names=names)

@@ -50,7 +50,7 @@ class Rule(Strict):
     min: float | None = None
     max_count: int | None = Field(None, ge=0)
     per: Columns = ()
-    where: dict[Column, Values] = {}
+    where: dict[Column, Values] = Field(default_factory=dict)
     min_judged: float | None = Field(None, ge=0, le=1)  # instead of the gate's
 
     @field_validator("max", "min", "max_count", mode="before")

@@ -23,6 +23,23 @@ CREATE MACRO _weighted(x, weight, scope) AS {
     least_mean: NULL::DOUBLE
 };
 
+-- The terms of one cluster, and then their sums of squares over a group's clusters.
+CREATE MACRO _over_prompts(term) AS {
+    y: coalesce(sum(term.y), 0),
+    w: coalesce(sum(CASE WHEN term.n > 0 THEN term.w END), 0),
+    prompts: count(CASE WHEN term.n > 0 THEN 1 END),
+    n: sum(term.n::DOUBLE), events: sum(term.events::DOUBLE), left_out: sum(term.left_out::DOUBLE),
+    least_mean: min(term.least_mean)
+};
+
+CREATE MACRO _over_clusters(c) AS {
+    least_mean: min(c.least_mean), k: count(CASE WHEN c.w > 0 THEN 1 END),
+    total: sum(c.y), weight: nullif(sum(c.w), 0),
+    yy: sum(c.y * c.y), yw: sum(c.y * c.w), ww: sum(c.w * c.w),
+    n_prompts: sum(c.prompts)::BIGINT, n: sum(c.n)::BIGINT, n_events: sum(c.events)::BIGINT,
+    n_left_out: sum(c.left_out)::BIGINT
+};
+
 -- The 97.5% point of Student's t: tabled, then by its Cornish-Fisher expansion.
 CREATE MACRO _t975(df) AS CASE
     WHEN df < 2 THEN 12.706205 WHEN df < 3 THEN 4.302653 WHEN df < 4 THEN 3.182446

@@ -79,7 +79,7 @@ def gate(
     markdown: MarkdownOption = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Apply the thresholds to a run. Exits 0 on a pass, 1 on a failure, 3 on too little evidence."""
+    """Apply the thresholds to a run. Exits 1 on a failure, and 3 on too little evidence."""
     from flipwatch.analysis.gate import Check
     from flipwatch.analysis.rendering import gate_junit, gate_markdown
     from flipwatch.api import regression
