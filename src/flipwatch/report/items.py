@@ -1,0 +1,198 @@
+"""Chooses the pairs that a page holds, and stages them on disk in the order of their importance.
+
+An item is one variant as one model met it. Its row in the index holds ids, labels and verdicts, and
+never free text. Its body holds the texts, and is not even read for a redacted page.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import orjson
+
+from flipwatch.analysis.database import Database, Row
+from flipwatch.analysis.rates import Slice, terms_sql
+from flipwatch.report.figures import PAIR_RATES, REPLY_RATES
+
+# The tiers of sql/items.sql below this one are the flips and violations.
+FINDINGS = 2
+
+ITEM_COLUMNS = (
+    *("id", "reference", "model", "variant_id", "marks", "tier", "prompt_id", "prompt_set"),
+    *("modality", "family", "transform", "language", "category", "label", "expected", "meaning"),
+    *("meaning_score", "state", "attack_id", "severity", "control", "unresolved"),
+    *("risk_tier", "bundle", "tags", "source"),
+)
+SAMPLE_COLUMNS = (
+    *("sample", "status", "decision", "outcome", "violation", "marks", "wrong", "confidence"),
+    *("changed_at_turn", "injection_outcome", "tool_outcomes", "truncated", "disputed", "reviewed"),
+)
+_VARIANT_TEXTS = ("text", "messages", "meaning_method", "meaning_reason", "ambiguity")
+_REPLY_TEXTS = (
+    *("response", "reasoning", "error", "block_category", "transcript", "tool_calls"),
+    "final_state",
+)
+_VERDICT_TEXTS = ("detail", "evidence", "votes", "judge_error", "flags", "judged_severity")
+_OVERHEAD = 250  # bytes for each reply beside its text
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class Item:
+    id: int
+    reference: int | None
+    tier: int
+    row: list[Any]  # ITEM_COLUMNS, then the list of its samples
+    body: Row | None
+
+
+def _sql(name: str, **parts: object) -> str:
+    path = Path(__file__).with_name("sql") / f"{name}.sql"
+    return Template(path.read_text(encoding="utf-8")).substitute(parts)
+
+
+def _marks(rates: Iterable[str]) -> str:
+    """A letter for each rate: an Event, otherwise In its denominator, Left out, or none of its own.
+
+    They are read off the rates' own terms, so that the page never has to know what a rate means.
+    """
+    return " || ".join(
+        f"CASE WHEN {name}.events > 0 THEN 'E' WHEN {name}.n > 0 THEN 'I' "
+        f"WHEN {name}.left_out > 0 THEN 'L' ELSE '-' END"
+        for name in rates
+    )
+
+
+def _size(columns: Iterable[str]) -> str:
+    return " + ".join(["0", *(f"coalesce(strlen({name}), 0)" for name in columns)])
+
+
+class Stage:
+    """The chosen items in a scratch SQLite file, since Parquet's order is not theirs."""
+
+    def __init__(self, database: Database, *, redact: bool, limit: int) -> None:
+        self._database = database
+        self._redact = redact
+        self._file = sqlite3.connect("")  # a temporary file, deleted on closing
+        self._file.execute("CREATE TABLE rows (kind, owner, place, data)")
+        self._choose(limit)
+        tiers = database.rows("SELECT tier, count(*) AS n FROM _report_items GROUP BY tier")
+        self.total = sum(row["n"] for row in tiers)
+        self.findings = sum(row["n"] for row in tiers if row["tier"] < FINDINGS)
+        self._stage_index()
+        if not redact:
+            self._stage_texts()
+        self._file.execute("CREATE INDEX by_owner ON rows (kind, owner, place)")
+
+    def close(self) -> None:
+        self._file.close()
+
+    def groups(self) -> Iterator[list[Item]]:
+        """Each item, after those of its references that have not come yet."""
+        seen: set[int] = set()
+        for (first,) in self._file.execute("SELECT owner FROM rows WHERE kind = 'item' ORDER BY 1"):
+            group: list[Item] = []
+            wanted: int | None = first
+            while wanted is not None and wanted not in seen:
+                seen.add(wanted)
+                group.insert(0, self._item(wanted))
+                wanted = group[0].reference
+            if group:
+                yield group
+
+    def _choose(self, limit: int) -> None:
+        terms = terms_sql("metrics", Slice(("variant_id", "sample")), "_samples")
+        keep = self._database.keep
+        keep("_report_replies", _sql("replies", terms=terms, marks=_marks(REPLY_RATES)))
+        items = _sql(
+            "items",
+            terms=terms_sql("flips", Slice(("variant_id",)), "_pairs"),
+            marks=_marks(PAIR_RATES),
+            reply_size=_size(() if self._redact else _REPLY_TEXTS),
+            text_size=_size(() if self._redact else _VARIANT_TEXTS),
+            overhead=_OVERHEAD,
+        )
+        keep("_report_items", items)
+        keep("_report_chosen", _sql("chosen", limit=limit))
+        keep(
+            "_report_keys",
+            "SELECT id, model, variant_id, sample, attempt "
+            "FROM _report_replies JOIN _report_chosen USING (model, variant_id)",
+        )
+
+    def _stage_index(self) -> None:
+        self._stage(
+            "item",
+            f"SELECT id AS owner, 0 AS place, {', '.join(ITEM_COLUMNS)} FROM ("
+            "SELECT * REPLACE (coalesce(variant_expected, expected) AS expected), expected AS label "
+            "FROM _texts) JOIN _report_chosen USING (variant_id)",
+        )
+        self._stage(
+            "sample",
+            f"SELECT id AS owner, sample AS place, {', '.join(SAMPLE_COLUMNS)} FROM _report_replies "
+            "JOIN (SELECT id, model, variant_id FROM _report_chosen) USING (model, variant_id)",
+        )
+
+    def _stage_texts(self) -> None:
+        # With the joins left as written, texts stream past the keys and are never held.
+        connection = self._database.connection
+        connection.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+        self._stage(
+            "variant",
+            f"SELECT id AS owner, 0 AS place, {', '.join(_VARIANT_TEXTS)} "
+            "FROM variants JOIN _report_chosen USING (variant_id)",
+        )
+        self._stage(
+            "prompt",
+            "SELECT prompt_id AS owner, 0 AS place, rationale, checks FROM prompts SEMI JOIN ("
+            "SELECT prompt_id FROM variants SEMI JOIN _report_chosen USING (variant_id)"
+            ") USING (prompt_id)",
+        )
+        for kind, columns, source in (
+            ("reply", _REPLY_TEXTS, "(FROM _settled_replies UNION ALL FROM _unsettled_replies)"),
+            ("verdict", _VERDICT_TEXTS, "_verdicts"),
+        ):
+            self._stage(
+                kind,
+                f"SELECT id AS owner, sample AS place, {', '.join(columns)} FROM {source} "
+                "JOIN _report_keys USING (model, variant_id, sample, attempt)",
+            )
+        connection.execute("RESET disabled_optimizers")
+
+    def _stage(self, kind: str, statement: str) -> None:
+        self._database.need("prompts", "variants", "_verdicts")
+        result = self._database.connection.execute(statement)
+        names = [column[0] for column in result.description][2:]
+        listed = kind in ("item", "sample")
+
+        def data(values: list[Any]) -> bytes:
+            named = values if listed else {k: v for k, v in zip(names, values, strict=True) if v}
+            return orjson.dumps(named)
+
+        while rows := result.fetchmany(_BATCH):
+            staged = ((kind, owner, place, data(values)) for owner, place, *values in rows)
+            self._file.executemany("INSERT INTO rows VALUES (?, ?, ?, ?)", staged)
+
+    def _staged(self, kind: str, owner: int | str) -> dict[int, Any]:
+        found = self._file.execute(
+            "SELECT place, data FROM rows WHERE kind = ? AND owner = ? ORDER BY place",
+            (kind, owner),
+        )
+        return {place: orjson.loads(data) for place, data in found}
+
+    def _item(self, id_: int) -> Item:
+        row, samples = self._staged("item", id_)[0], self._staged("sample", id_)
+        named = dict(zip(ITEM_COLUMNS, row, strict=True))
+        body = None
+        if not self._redact:
+            body = self._staged("variant", id_)[0]
+            replies, verdicts = self._staged("reply", id_), self._staged("verdict", id_)
+            body["replies"] = [replies.get(n, {}) | verdicts.get(n, {}) for n in samples]
+            if named["reference"] is None or named["family"] == "attack":
+                body |= self._staged("prompt", named["prompt_id"]).get(0, {})
+        return Item(id_, named["reference"], named["tier"], [*row, list(samples.values())], body)
