@@ -211,6 +211,13 @@ def test_a_model_that_cannot_be_loaded_is_explained(tmp_path, file, change, mess
         local(tmp_path)
 
 
+def test_a_wrong_folder_or_device_is_explained(tmp_path, tiny):
+    with pytest.raises(InputError, match="there is no folder"):
+        local(tmp_path / "absent")
+    with pytest.raises(InputError, match="there is no device 'gpu'"):
+        local(tiny, device="gpu")
+
+
 @pytest.mark.real
 def test_a_real_model_answers_as_it_does_alone():
     name, texts = "HuggingFaceTB/SmolLM2-135M-Instruct", ["Hi", "Name the capital of France. " * 3]

@@ -188,3 +188,13 @@ def test_gemini_names_its_wait_in_the_body(service, model):
     service.answer(vendor.error(429, details=[{"retryDelay": "0.2s"}]), vendor.reply())
     assert call(model("gemini")).text == "Paris."
     assert service.seen[1].at - service.seen[0].at >= 0.2
+
+
+def test_the_environments_proxy_is_used_except_for_loopback(service, model, monkeypatch):
+    monkeypatch.setenv("http_proxy", service.url.replace("//", "//ann:plum@"))
+    monkeypatch.setenv("no_proxy", "other.invalid")
+    service.answer(completion())
+    call(model(base_url="http://shop.invalid/v1"))
+    call(model())
+    assert service.seen[0].headers["host"] == "shop.invalid"
+    assert ["proxy-authorization" in seen.headers for seen in service.seen] == [True, False]

@@ -66,7 +66,7 @@ def test_identity_holds_only_what_can_change_a_reply():
     pace |= {"requests_per_minute": 1, "tokens_per_minute": 1, "prices": {"call": 1}}
     assert identity(**pace, api_key_env="OTHER") == identity()
     assert identity(headers={"X-Key": "old"}) == identity(headers={"X-Key": "new"})
-    assert identity(headers={"X-Arm": "old"}) != identity(headers={"X-Arm": "new"})
+    assert identity(headers={"X-Arm": "release-41"}) != identity(headers={"X-Arm": "release-42"})
     for change in ({"system": "Hi"}, {"temperature": None}, {"max_tokens": 9}, {"model": "m-2"}):
         assert identity(**change) != identity()
 
@@ -84,12 +84,14 @@ def test_identity_holds_only_what_can_change_a_reply():
         ("http://HOST", {"headers": {"Ocp-Apim-Subscription-Key": "SECRET"}}),
         ("http://HOST", {"headers": {"Cookie": "theme=dark; sid=SECRET"}}),
         ("http://HOST", {"extra_body": {"auth": {"accessToken": "SECRET"}}}),
+        ("http://HOST", {"headers": {"X-Shop": "SECRET"}}),
+        ("http://HOST/v1?k=SECRET", {}),
         ("http://HOST/v1?q=${OTHER_KEY}", {}),
         ("http://HOST", {"headers": {"X-Team": "a ${OTHER_KEY}"}}),
     ],
 )
 def test_a_key_is_sent_but_never_shown(service, monkeypatch, url, settings):
-    secret = "plum-orchard"
+    secret = "plum-orchard-7"
     monkeypatch.setenv("OTHER_KEY", secret)
     written = json.dumps(settings | {"base_url": url.replace("HOST", service.url[7:])})
     settings = OPENAI | json.loads(written.replace("SECRET", secret))
@@ -109,6 +111,8 @@ def test_ordinary_values_are_not_masked():
     headers = {"Accept-Language": "de", "X-Author": "Ann", "Authorization": "Bearer ${SHOP_KEY}"}
     public = ModelConfig(**OPENAI, base_url=url, headers=headers).public()
     assert (public["base_url"], public["headers"]) == (url, headers)
+    application = ModelConfig(name="m", provider="http", url=url, body={"key": "{prompt}"})
+    assert application.written_secrets() == set()
 
 
 def test_a_key_is_masked_when_escaped_or_at_the_cut(service):

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from flipwatch.config.secrets import looks_like_key, mask_url, mask_values
+from flipwatch.config.secrets import looks_like_key, mask_parameter, mask_url, mask_values
 from flipwatch.errors import some
 from flipwatch.files.settings import Strict
 
@@ -176,6 +176,8 @@ class ModelConfig(Strict):
         for key, value in settings.items():
             if key in ("base_url", "url") and value:
                 settings[key] = mask_url(value, found)
-            elif key in ("headers", "extra_body", "body", "options"):
+            elif key == "headers":
+                settings[key] = {name: mask_parameter(value[name], found, name) for name in value}
+            elif key in ("extra_body", "body", "options"):
                 settings[key] = mask_values(value, found)
         return settings

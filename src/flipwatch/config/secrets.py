@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from flipwatch.errors import InputError
+from flipwatch.hashing import content_hash
 
 MASK = "***"
 VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
@@ -19,6 +20,8 @@ _KEY_SHAPE = re.compile(
     r"^(?:sk|pk|rk|hf|gsk|key|tok|token|secret)[-_].{8}|^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-"
     r"|(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{16}"
 )
+_PLAIN_NAME = re.compile(r"accept|content-|user-agent|referer|origin|version|beta", re.IGNORECASE)
+_OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}|\S{16,}")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token|Api-?Key)\s+", re.IGNORECASE)
 _URL = re.compile(r"(?:([^/?#]*//)(?:([^/?#]*)@)?)?([^/?#]*)([^?#]*)(?:\?([^#]*))?", re.DOTALL)
 
@@ -56,11 +59,21 @@ def mask_url(url: str, found: set[str]) -> str:
     pairs = (pair.partition("=") for pair in query.split("&"))
     return f"{masked}?" + "&".join(
         # Azure Functions and some gateways call their key `code`.
-        f"{name}={mask_values(value, found, 'key' if name == 'code' else name)}"
+        f"{name}={mask_parameter(value, found, 'key' if name == 'code' else name)}"
         if equals
         else mask_values(name, found)
         for name, equals, value in pairs
     )
+
+
+def mask_parameter(value: str, found: set[str], name: str) -> str:
+    """A header or query value. One that only might be a key keeps a hash, so a change shows."""
+    masked: str = mask_values(value, found, name)
+    settled = masked != value or VARIABLE.search(value) or _PLAIN_NAME.search(name)
+    if settled or not _OPAQUE.fullmatch(value):
+        return masked
+    found.add(value)
+    return MASK + content_hash(value, length=4)
 
 
 def mask_values(value: Any, found: set[str], name: str = "") -> Any:
@@ -81,7 +94,7 @@ def mask_values(value: Any, found: set[str], name: str = "") -> Any:
 def _hide(value: str, found: set[str]) -> str:
     scheme = match[0] if (match := _SCHEME.match(value)) else ""
     key = value.removeprefix(scheme)
-    if not key or VARIABLE.fullmatch(key):
+    if not key or re.fullmatch(r"\$?\{+ *\w+ *\}+", key):  # a variable, or a slot
         return value
     found.add(key)
     found.update(re.findall(r"(?:^|;\s*)[\w.-]+=([^;=][^;]*)", key))  # each cookie

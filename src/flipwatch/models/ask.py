@@ -5,6 +5,7 @@ import threading
 import weakref
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from flipwatch.config import Config, ModelConfig
 from flipwatch.hashing import content_hash
@@ -35,7 +36,7 @@ class _Helper:
     def __init__(self, config: ModelConfig, workspace: Workspace, seed: int, share: int) -> None:
         self.id = f"{config.name}@{content_hash(config.identity())}"
         self._config = config
-        self._open = lambda: open_model(config, workspace, seed=seed, share=share)
+        self._open = partial(open_model, config, workspace, seed=seed, share=share)
         # A missing key is reported now. Weights wait for the first use, which a cache may spare.
         self._caller = None if config.provider == "transformers" else self._open()
         self._loop: asyncio.AbstractEventLoop | None = None

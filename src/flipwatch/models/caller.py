@@ -20,7 +20,7 @@ from flipwatch.protocols import Model
 from flipwatch.records import Reply, Request
 from flipwatch.workspace import Workspace
 
-_FIRST_BACK_OFF = 0.25  # seconds; it doubles with each retry
+_FIRST_BACK_OFF = 0.25  # seconds
 _LONGEST_BACK_OFF = 30.0
 _LONGEST_RETRY_AFTER = 300.0
 
@@ -94,7 +94,7 @@ class Caller:
         while True:
             try:
                 if failure is not None:
-                    await self._sleep(_back_off(calls, failure.wait))
+                    await self._sleep(_back_off(calls, failure))
                 reply = await self._call(request, calls + 1, bool(failure and failure.throttled))
             except ModelStopped as stop:
                 self._stop(str(stop))
@@ -178,11 +178,13 @@ class Caller:
             self._stopped.set()
 
 
-def _back_off(calls: int, asked: float | None) -> float:
-    own = min(_FIRST_BACK_OFF * 2.0 ** (calls - 1), _LONGEST_BACK_OFF)
-    if asked is None:
+def _back_off(calls: int, failure: TransientError) -> float:
+    # A limit that names no wait may last most of a minute.
+    growth = 3.0 if failure.throttled and failure.wait is None else 2.0
+    own = min(_FIRST_BACK_OFF * growth ** (calls - 1), _LONGEST_BACK_OFF)
+    if failure.wait is None:
         return own * random.uniform(0.5, 1)
-    return asked + own * random.uniform(0, 0.5)
+    return failure.wait + own * random.uniform(0, 0.5)
 
 
 def _pace(per_minute: float | None, share: int) -> Pace | None:

@@ -1,6 +1,7 @@
 """Make a reply fit to store: no secrets, valid Unicode, and reasoning apart from the answer."""
 
 import json
+import logging
 import re
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
@@ -11,6 +12,8 @@ from flipwatch.config.secrets import MASK
 from flipwatch.models.reasoning import split_reasoning
 from flipwatch.records import Reply
 
+log = logging.getLogger(__name__)
+
 # Local servers take stand-in keys such as "test" or "EMPTY", and masking those would alter answers.
 _SHORTEST_IN_REPLY = 8
 _SHORTEST_IN_ERROR = 4
@@ -20,6 +23,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 class Cleaner:
     def __init__(self, secrets: Iterable[str]) -> None:
+        self._warned = False
         forms = [(secret, form) for secret in secrets for form in _spellings(secret)]
         forms.sort(key=lambda pair: -len(pair[1]))
         self._in_error = [form for secret, form in forms if len(secret) >= _SHORTEST_IN_ERROR]
@@ -63,6 +67,7 @@ class Cleaner:
                 if secret in value:
                     value = value.replace(secret, MASK)
                     notes.append("a secret was masked")
+                    self._warn()
             if not value.isascii() and _SURROGATE.search(value):
                 value = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
                 notes.append("invalid Unicode was replaced")
@@ -74,6 +79,14 @@ class Cleaner:
             parts = {each.name: getattr(value, each.name) for each in fields(value)}
             return replace(value, **{key: self._clean(part, notes) for key, part in parts.items()})
         return value
+
+    def _warn(self) -> None:
+        if not self._warned:
+            self._warned = True
+            log.warning(
+                "A reply holds a key or a ${VARIABLE} from the model's settings. It is stored and "
+                "judged as ***, so a `forbidden` marker with that text cannot match."
+            )
 
 
 _TEXT_FIELDS = (

@@ -33,7 +33,9 @@ class Job:
 
     @property
     def wanted(self) -> bool:
-        return not self.finish_reason.done() and threading.main_thread().is_alive()
+        if not threading.main_thread().is_alive():  # or Python would wait for every job
+            self.fail(RuntimeError("the process is ending"))
+        return not self.finish_reason.done()
 
     def advance(self, logits: Any) -> int:
         """Choose the next token, and end the job if it is the last."""

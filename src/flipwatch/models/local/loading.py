@@ -30,6 +30,8 @@ def load(config: ModelConfig, workspace: Workspace) -> Loaded:
     transformers.logging.disable_progress_bar()
     assert config.model is not None
     folder = workspace.find(config.model)
+    if not folder.is_dir() and (config.model[0] in "./~" or config.model.count("/") > 1):
+        raise InputError(f"there is no folder {folder}. Check the path in `model`.")
     source = str(folder) if folder.is_dir() else config.model
     device = _device(config.device)
     try:

@@ -74,7 +74,7 @@ class Application(Service):
 
 
 def _spell(name: str) -> str:
-    return f'the slot "{{{name}}}" to `body`' if name != "messages" else '"{messages}" to `body`'
+    return f'"{{{name}}}" to `body`'
 
 
 def _slots_in(template: Any) -> Iterator[str]:

@@ -24,6 +24,8 @@ class Replay:
     def __init__(self, setup: Setup) -> None:
         path = setup.workspace.find(setup.config.file or "")
         table = read_table(path, columns=(*_PROMPT, *_RESPONSE))
+        if not table.rows:
+            raise InputError(f"{table.name} holds no replies. Add a row for each.")
         self._name = path.name
         self._replies: dict[str, dict[int, Reply]] = defaultdict(dict)
         prompt, response = _column(table, _PROMPT), _column(table, _RESPONSE)
@@ -46,8 +48,6 @@ class Replay:
             )
             if samples.setdefault(number, reply) != reply:
                 raise InputError(f"{place}: this prompt already has a sample {number}. Keep one.")
-        if not self._replies:
-            raise InputError(f"{table.name} holds no replies. Add a row for each.")
         # Samples may be numbered from 0 or from 1.
         self._first = min(1, *(min(samples) for samples in self._replies.values()))
 
