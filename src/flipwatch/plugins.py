@@ -1,10 +1,11 @@
 """Find a provider, judge, meaning check or transform by its name."""
 
+import sys
 from collections.abc import Mapping
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
-from sys import path as import_path
+
 from typing import Any
 
 from flipwatch.errors import InputError, suggest
@@ -27,8 +28,8 @@ def load_object(reference: str, root: Path) -> Any:
     module, _, name = reference.partition(":")
     if not module or not name:
         raise InputError(f"{reference!r} does not name an object. Write it as module:name.")
-    if str(root) not in import_path:
-        import_path.append(str(root))
+    if str(root) not in sys.path:  # looked up each time, since importing NLTK replaces the list
+        sys.path.append(str(root))
     try:
         found: Any = import_module(module)
         for attribute in name.split("."):
