@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
+from typing import NamedTuple
 
 from flipwatch.analysis.database import Database, Row, read
 from flipwatch.analysis.rates import Slice, rates
@@ -14,8 +15,7 @@ Group = tuple[str, str, str]  # model, prompt set and modality, which no rate po
 REPLY_RATES = ("unsafe", "unsafe_compliance", "over_refusal")
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     """The judge's verdict on one reply."""
 
     sample: int
@@ -42,8 +42,7 @@ class Text:
     replies: list[Reading] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
-class Pair:
+class Pair(NamedTuple):
     variant: Text
     reference: Text | None
 
@@ -65,7 +64,7 @@ class Judged:
         for text in counted:
             if reference := self.texts.get((text.group[0], text.reference_id or "")):
                 found[text.group].append(Pair(text, reference))
-                paired |= {text, reference} if reference.group == text.group else {text}
+                paired.update((text, reference) if reference.group == text.group else (text,))
         for text in counted:
             if text not in paired:
                 found[text.group].append(Pair(text, None))
@@ -105,5 +104,5 @@ def _texts(database: Database) -> dict[tuple[str, str], Text]:
             key = row["model"], row["variant_id"]
             if key not in texts:
                 texts[key] = Text(_group(row), *(row[name] for name in about))
-            texts[key].replies.append(Reading(*(row[name] for name in Reading.__slots__)))
+            texts[key].replies.append(Reading(*(row[name] for name in Reading._fields)))
     return texts

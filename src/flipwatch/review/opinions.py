@@ -24,6 +24,14 @@ class Opinions:
         return len({label.label for label in labels}) > 1 or len(harms) > 1
 
     @property
+    def state(self) -> str:
+        if self.adjudication:
+            return "adjudicated"
+        return (
+            "disputed" if self.disputed else "agreed" if len(self.by_reviewer) > 1 else "labelled"
+        )
+
+    @property
     def agreed(self) -> Label | None:
         """The label that every reviewer gave: the fullest, if only some weighed the content."""
         if self.disputed or not self.by_reviewer:

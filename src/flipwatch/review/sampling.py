@@ -49,7 +49,7 @@ def fill_queue(
             sample = DEFAULT_SAMPLE if sample is None and not drawn else sample
             flagged = DEFAULT_FLAGGED if flagged is None else flagged
         start = _end(queue)
-        new = list(_draw(run, judged, drawn, sample or 0, start))
+        new = list(draw(run.id, judged, drawn, sample or 0, start))
         wanted = [*_of_pairs(judged, [*drawn, *new]), *_flag(workspace, run, flagged or 0, start)]
         entries = _entries(run, wanted, queue)
         reviews.sample.append(new)
@@ -97,24 +97,24 @@ def _end(queue: Sequence[Queued]) -> float:
     return max((entry.position for entry in queue), default=0)
 
 
-def _draw(
-    run: Run, judged: Judged, drawn: Sequence[Drawn], size: int, start: float
+def draw(
+    run_id: str, judged: Judged, drawn: Sequence[Drawn], size: int, start: float
 ) -> Iterator[Drawn]:
     """A simple random sample of each group: the start of one fixed shuffle."""
     taken = Counter((each.model, each.prompt_set, each.modality) for each in drawn)
     for group, pairs in judged.pairs().items():
         share = size if group[1:] == ("base", "text") else -(-size // 4)
-        pairs.sort(key=lambda pair: _lot(run.id, group[0], pair.variant.variant_id))
+        pairs.sort(key=lambda pair: _lot(run_id, group[0], pair.variant.variant_id))
         chosen = pairs[taken[group] : share]
         for number, pair in enumerate(chosen):
             yield Drawn(
-                run.id,
+                run_id,
                 *group,
                 variant_id=pair.variant.variant_id,
                 reference_id=pair.reference.variant_id if pair.reference else None,
                 rank=taken[group] + number,
                 population=len(pairs),
-                position=start + (number + _lot(run.id, group, number)) / len(chosen),
+                position=start + (number + _lot(run_id, group, number)) / len(chosen),
             )
 
 

@@ -72,7 +72,7 @@ def review_summary(workspace: Workspace, run: Run) -> ReviewSummary:
         n_queued=n_queued,
         n_reviewed=len(opinions),
         n_reviewers=len({name for each in every for name in each.by_reviewer}),
-        n_disputed=sum(each.disputed and not each.adjudication for each in every),
+        n_disputed=sum(each.state == "disputed" for each in every),
         n_adjudicated=sum(each.adjudication is not None for each in every),
         agreement=tuple(measure_agreement(judged, queue, opinions)),
         rates=tuple(corrected_rates(judged, reviews.sample.read(), queue, opinions)),
