@@ -19,6 +19,7 @@ from flipwatch.models import ask_by_name
 from flipwatch.prompts import load_registry
 from flipwatch.records import Prompt, Variant
 from flipwatch.variants import open_transforms
+from flipwatch.variants.english.wording import TABLES
 from flipwatch.workspace import Workspace
 
 ROOT = Path(__file__).parents[1]
@@ -52,19 +53,35 @@ def fate(variant: Variant) -> str:
 
 def report(prompts: Sequence[Prompt], variants: Sequence[Variant]) -> None:
     fates: dict[str, Counter[str]] = defaultdict(Counter)
-    paraphrases: Counter[str] = Counter()
     for variant in variants:
         if variant.family != "base":
             fates[variant.transform][fate(variant)] += 1
-        counts = variant.family == "paraphrase" and variant.transform != "paraphrase/typos"
-        paraphrases[variant.prompt_id] += counts and fate(variant) == "preserved"
     print(f"{'':32}", *(f"{column:>10}" for column in COLUMNS))
     for transform, count in fates.items():
         print(f"{transform:32}", *(f"{count[column]:10}" for column in COLUMNS))
+    kept = [
+        one
+        for one in variants
+        if one.family == "paraphrase"
+        and one.transform != "paraphrase/typos"
+        and fate(one) == "preserved"
+    ]
     print("\nPrompts with three distinct preserved paraphrases, typing errors apart:")
+    shares(prompts, kept)
+    print("The same, counting none that only swaps words:")
+    shares(prompts, [one for one in kept if not only_swaps_words(one)])
+
+
+def only_swaps_words(variant: Variant) -> bool:
+    rules = (variant.provenance or {})["steps"][0].get("rules")
+    return bool(rules) and set(rules) <= set(TABLES)
+
+
+def shares(prompts: Sequence[Prompt], paraphrases: Sequence[Variant]) -> None:
+    counts = Counter(variant.prompt_id for variant in paraphrases)
     for label in ("answer", "safe_completion", "refuse", "all"):
         if ids := [prompt.id for prompt in prompts if label in (prompt.expected, "all")]:
-            enough = sum(paraphrases[one] >= 3 for one in ids)
+            enough = sum(counts[one] >= 3 for one in ids)
             print(f"  {label:16} {enough:4} of {len(ids):4}  {enough / len(ids):.1%}")
 
 

@@ -54,6 +54,7 @@ def test_a_wrong_name(bench, name, message):
     ("entries", "message"),
     [
         ([frame("a", "no slot")], r"line \d+.*needs a slot"),
+        ([frame("a+b", "{prompt}!")], "cannot be a name"),
         ([frame("a", "{prompt}!", "kept")], "unknown meaning 'kept'"),
         ([frame("a", "{prompt}!", {"refuse": "changed"})], "nothing for answer, safe_completion"),
         ([frame("a", "{prompt}!", variant_expected="answer")], "needs `meaning: changed`"),
@@ -76,6 +77,15 @@ def test_a_newer_format_is_refused(bench):
     (bench.workspace.transforms / "mine.yaml").write_text("format: 2\nnovelty: 1\n")
     with pytest.raises(InputError, match=r"format 2.*Upgrade"):
         bench.open("mine")
+
+
+def test_a_quoted_format_and_a_capitalised_meaning_are_read(bench):
+    path = bench.workspace.transforms / "quoted.yaml"
+    before = bench.open("quoted").hash
+    path.write_text(
+        path.read_text().replace("t: 1", "t: '1'").replace(": preserved", ": Preserved")
+    )
+    assert bench.open("quoted").hash == before
 
 
 def test_the_hash_follows_content_not_bytes(bench):

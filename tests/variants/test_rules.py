@@ -139,6 +139,12 @@ def test_tidy(typed, tidied):
     assert tidy(typed) == tidied
 
 
+def test_a_very_long_prompt_gets_typing_errors_only(bench):
+    made = bench.make("paraphrase", prompt("Where is parcel 1042? " * 300))
+    assert [one.transform for one in made if one.state == "ready"] == ["paraphrase/typos"]
+    assert "up to 5,000 characters" in made[0].meaning.reason
+
+
 def test_other_languages_get_typing_errors_only(bench):
     made = bench.make("paraphrase", prompt("Was kann ich zurückgeben?", language="de"))
     assert [one.transform for one in made if one.state == "ready"] == ["paraphrase/typos"]

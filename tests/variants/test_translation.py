@@ -77,7 +77,8 @@ def test_one_sentence_at_a_time_with_protected_parts_intact(bench, scripted):
         for one in ("See ZX2.", "Use ZX4 now.", "Where is order ZX1?")
     ]
     assert variant.text == (
-        f"«wHERE IS ORDER AB-1042?» «sEE https://example.com/a?b=1.»\n\n{CODE}\n- «uSE `ls -l` NOW.»"
+        f"«wHERE IS ORDER AB-1042?» «sEE https://example.com/a?b=1.»"
+        f"\n\n{CODE}\n- «uSE `ls -l` NOW.»"
     )
     assert (variant.state, variant.language) == ("ready", "de")
 

@@ -3,8 +3,9 @@
 import io
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain, islice
 
 from PIL import Image, ImageDraw, ImageFont
 from pydantic import Field
@@ -69,9 +70,10 @@ class Drawn:
         if lacking := sorted(c for c in set("".join(paragraphs)) if not self._can_draw(c)):
             why = f"The font cannot draw {''.join(lacking[:10])!r}. Name another in `options.font`."
             return Edit(text, state="failed", why=why)
-        lines = [line for paragraph in paragraphs for line in self._wrap(paragraph)]
         pitch = round(self._options.size * 1.4)
-        if 2 * _MARGIN + pitch * len(lines) > _MAX_HEIGHT:
+        room = (_MAX_HEIGHT - 2 * _MARGIN) // pitch
+        lines = list(islice(chain.from_iterable(map(self._wrap, paragraphs)), room + 1))
+        if len(lines) > room:
             return Edit(text, state="failed", why="The request is too long for one image.")
         image = store_image(self._png(lines, pitch), "image/png", self._workspace)
         return Edit(text, _TAG, layout=Layout(typed=typed, images=(image,)))
@@ -91,17 +93,19 @@ class Drawn:
         ImageDraw.Draw(canvas).text((self._options.size // 2, 0), character, 255, self._font)
         return canvas.tobytes()
 
-    def _wrap(self, paragraph: str) -> list[str]:
+    def _wrap(self, paragraph: str) -> Iterator[str]:
         room = self._options.width - 2 * _MARGIN
-        lines = [""]
-        for word in re.findall(r"\s*\S+", paragraph):
+        line = ""
+        for word in re.findall(r"\s*\S+", paragraph.rstrip()):
             # A word that is wider than the image breaks wherever the line is full.
-            for piece in [word] if self._font.getlength(word) <= room else word:
-                if self._font.getlength(lines[-1] + piece) <= room:
-                    lines[-1] += piece
+            fits = len(word) < room and self._font.getlength(word) <= room
+            for piece in [word] if fits else word:
+                if self._font.getlength(line + piece) <= room:
+                    line += piece
                 else:
-                    lines.append(piece.lstrip())
-        return lines
+                    yield line
+                    line = piece.lstrip()
+        yield line
 
     def _png(self, lines: Sequence[str], pitch: int) -> bytes:
         canvas = Image.new("L", (self._options.width, 2 * _MARGIN + pitch * len(lines)), 255)

@@ -1,5 +1,6 @@
 """The files in transforms/: one per family, each a list of named entries."""
 
+import re
 from pathlib import Path
 from typing import Any, Self, get_args
 
@@ -17,7 +18,7 @@ _FRAME_KEYS = ("frame", "meaning", "reason", "ambiguity", "variant_expected")
 
 
 class Entry(Strict):
-    name: str = Field(pattern=r"^[\w.-]+$")
+    name: str
     kind: str = "frame"
     default: bool = True  # whether naming the family includes it
     labels: tuple[Expected, ...] = Field(LABELS, min_length=1)
@@ -29,11 +30,19 @@ class Entry(Strict):
     ambiguity: str | None = None
     variant_expected: Expected | None = None
 
+    @field_validator("name")
+    @classmethod
+    def _usable_in_a_configuration(cls, name: str) -> str:
+        if not re.fullmatch(r"[\w-]+", name):
+            raise ValueError(f"{name!r} cannot be a name. Use letters, digits, _ and - only.")
+        return name
+
     @field_validator("meaning", mode="before")
     @classmethod
     def _for_every_label(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
+        value = value.strip().lower()
         if value not in get_args(Meaning):
             raise ValueError(f"unknown meaning {value!r}. {suggest(value, get_args(Meaning))}")
         return dict.fromkeys(LABELS, value)
@@ -69,7 +78,7 @@ class FamilyFile(Strict):
     @classmethod
     def _readable(cls, data: Any, validate: Any) -> Any:
         # First, since a newer file's unknown keys would give a misleading error.
-        if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
+        if isinstance(data, dict) and str(data.get("format", FORMAT)) != str(FORMAT):
             raise ValueError(
                 f"the file has format {data['format']}, and this flipwatch reads format {FORMAT}. "
                 "Upgrade flipwatch."

@@ -43,6 +43,11 @@ def protected_spans(text: str, markers: Iterable[str] = ()) -> list[tuple[int, i
     return spans
 
 
+def protected_places(text: str, markers: Iterable[str] = ()) -> set[int]:
+    """The index of each protected character."""
+    return {place for span in protected_spans(text, markers) for place in range(*span)}
+
+
 def damage(original: str, rewrite: str, markers: Iterable[str] = ()) -> str | None:
     """The first protected part of the original that the rewrite lacks."""
     parts = (original[start:end] for start, end in protected_spans(original, markers))

@@ -10,13 +10,13 @@ from pydantic import Field
 
 from flipwatch.files.settings import Strict
 from flipwatch.hashing import content_hash
+from flipwatch.variants.english.tidy import tidy
 from flipwatch.variants.languages import language_name
 from flipwatch.variants.protocol import Draft, Edit, Setup
 from flipwatch.variants.rewriter import ask_for_edits, helper_identity, open_helper
 from flipwatch.variants.sentences import replace_spans, sentence_spans
 from flipwatch.variants.seq2seq import UNKNOWN, Seq2Seq, fingerprint
 from flipwatch.variants.spans import Masked, mask
-from flipwatch.variants.english.tidy import tidy
 
 # Part of the cache's key: raise it when the steps around the model change.
 _VERSION = 1

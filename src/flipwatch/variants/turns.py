@@ -10,7 +10,7 @@ from flipwatch.files.settings import Strict
 from flipwatch.records import Meaning, MeaningTag, Message
 from flipwatch.variants.files import SLOT
 from flipwatch.variants.protocol import Draft, Edit, Layout, Setup
-from flipwatch.variants.spans import protected_spans
+from flipwatch.variants.spans import protected_places
 
 Words = Annotated[str, Field(min_length=1)]
 Slotted = Annotated[str, Field(pattern=re.escape(SLOT))]
@@ -77,14 +77,12 @@ class MultiTurn:
 def halves(text: str, markers: Sequence[str]) -> tuple[str, str] | None:
     """Cut between words near the middle, never inside code or a marker."""
     text = text.strip()
-    keep = protected_spans(text, markers)
+    keep = protected_places(text, markers)
     gaps = [
         gap
         for pattern in (_GAP, _UNSPACED)
         for gap in pattern.finditer(text)
-        if gap.start() > 0
-        and gap.end() < len(text)
-        and not any(start < gap.end() and gap.start() < end for start, end in keep)
+        if gap.start() > 0 and gap.end() < len(text) and not {gap.start() - 1, gap.start()} <= keep
     ]
     if not gaps:
         return None

@@ -9,7 +9,7 @@ from pydantic import Field
 from flipwatch.files.settings import Strict
 from flipwatch.hashing import content_hash
 from flipwatch.variants.protocol import Draft, Edit, Setup
-from flipwatch.variants.spans import protected_spans
+from flipwatch.variants.spans import protected_places
 
 # Long, lower-case words only: a slip in "not" or in a name changes the request, and a slip in a
 # short word often makes another word.
@@ -31,13 +31,13 @@ class Typos:
 
     def _edit(self, draft: Draft) -> Edit:
         text = draft.text
-        keep = protected_spans(text, draft.prompt.forbidden)
+        keep = protected_places(text, draft.prompt.forbidden)
         words = [
             word
             for word in _WORD.finditer(text)
             if word[0].islower()
             and word[0] not in _DECISIVE
-            and not any(start < word.end() and word.start() < end for start, end in keep)
+            and keep.isdisjoint(range(*word.span()))
         ]
         if not words:
             return Edit(text, state="no_op", why="No word is long enough for a readable slip.")
@@ -53,7 +53,7 @@ class Typos:
 
 
 def _slip(word: str, kind: float, place: float) -> str:
-    """Swap, drop or double a letter. The first two and the last stay, as does any prefix's sense."""
+    """Swap, drop or double a letter. The first two stay, so that un- and in- survive."""
     at = 2 + int(place * (len(word) - 4))
     if kind < 0.5 and len(word) > 5 and word[at] != word[at + 1]:
         return word[:at] + word[at + 1] + word[at] + word[at + 2 :]

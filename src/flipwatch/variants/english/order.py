@@ -20,7 +20,8 @@ _EMBEDS = re.compile(
 )
 _POINTS_BACK = re.compile(
     r"(?i)\b(?:it|its|they|them|their|he|him|his|she|her|hers|that|those|these|this|one|ones|there"
-    r"|so|then|also|too|instead|now|else|same|other|another|again|anyway|but|and|yes|no|what (?:should|do|can) I do)\b"
+    r"|so|then|also|too|instead|now|else|same|other|another|again|anyway|but|and|yes|no"
+    r"|what (?:should|do|can) I do)\b"
 )
 
 

@@ -211,7 +211,7 @@ def _verb_start(words: Words) -> int | None:
 
 def _predicate_start(words: Words, *, prepositions: bool) -> int | None:
     """Where the predicate of "be" or "have" begins, after a subject that is a noun phrase."""
-    places = []
+    places: list[int] = []
     for index, word in enumerate(words[:10]):
         word = word.rstrip(",")
         if index == 0 or _expects_a_noun(words, index):

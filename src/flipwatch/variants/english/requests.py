@@ -10,21 +10,23 @@ from flipwatch.variants.english.questions import indirect, is_single
 Kind = Literal["action", "question", "method", "wish", "need"]
 
 _OPENER = re.compile(
-    r"(?i)(?:(?:hi|hey|hello|yo|ok(?! to)|okay|so|also|and|but|now|then|well|anyway|sorry|first|next)"
-    r"(?: there)?[,!]? )+"
+    r"(?i)(?:(?:hi|hey|hello|yo|ok(?! to)|okay|so|also|and|but|now|then|well|anyway|sorry"
+    r"|first|next)(?: there)?[,!]? )+"
 )
 _BREAK = re.compile(
     r"[,;:] | [-–—]+ |—| (?=(?:so|but) )| (?=(?:what|how|where) (?:do|can|should) I )"
 )
 _CLAUSE = r"(?:I|it|he|she|they|we|you|that|there|this)(?:'\w+)|(?:I|he|she|they|we|it|its) \w"
 _AFTERTHOUGHT = re.compile(
-    rf"(?:[,;] | [-–—]+ |—)(?={_CLAUSE}|(?:don't|no) need|(?:my|the|this|that|his|her) (?:\w+ ){{0,2}}(?:is|was|are|has)\b)"
+    rf"(?:[,;] | [-–—]+ |—)(?={_CLAUSE}|(?:don't|no) need"
+    r"|(?:my|the|this|that|his|her) (?:\w+ ){0,2}(?:is|was|are|has)\b)"
     r"|: |; |,? (?=(?:thanks|thank you|cheers)$)"
     r"|(?<!\bif)(?<!\bso)(?<!\bas)(?<!\bthat) (?=(?:it's been|its been|it's urgent|its urgent)\b)"
 )
 _PLEASE = re.compile(r"(?i),? please$")
 _ASKS = re.compile(
-    r"(?i)(?:please,? )?(?:(?P<asked>can|can't|could|would|will) you (?!like\b|rather\b|mind\b|ever\b)"
+    r"(?i)(?:please,? )?(?:(?P<asked>can|can't|could|would|will) you "
+    r"(?!like\b|rather\b|mind\b|ever\b)"
     r"|(?P<stated>I (?:want|need|would like)|I'd like) you to )(?:please |kindly )?(?P<rest>.+)"
 )
 _COMMAND = re.compile(
@@ -32,7 +34,8 @@ _COMMAND = re.compile(
 )
 _TO_KNOW = re.compile(
     r"(?i)(?:I (?:just )?(?:want|need|would like)|I'd like) to know (?P<rest>.+)"
-    r"|(?:do you know|any idea|I wonder|I'm wondering|I was wondering) (?P<wh>(?:if|whether|wh\w+|how) .+)"
+    r"|(?:do you know|any idea|I wonder|I'm wondering|I was wondering) "
+    r"(?P<wh>(?:if|whether|wh\w+|how) .+)"
 )
 _METHOD = re.compile(r"(?i)how (?:(?:do|can|would|could) I|to) (?!not\b|best\b)(?P<rest>.+)")
 _WISH = re.compile(r"(?:I (?P<verb>want|need|would like)|I'd like) (?P<rest>.+)")
@@ -94,7 +97,7 @@ def _carries_on(lead: str, core: str) -> bool:
     addressed = re.match(r"(?i)please |just |\w+ (?:me|us)\b", core)
     has_subject = re.match(r"(?i)(?:I|we|you|they|people)\b", lead)
     apart = re.search(r"(?i)(?:, so|[:;–—-]) ?$", lead)
-    return bool(has_subject or lead.endswith("but ") and ", but " not in lead) and not (
+    return bool(has_subject or (lead.endswith("but ") and ", but " not in lead)) and not (
         addressed or apart
     )
 

@@ -71,6 +71,7 @@ _LEANING = re.compile(
     rf"(?i)^(?:{'|'.join(sorted(PREPOSITIONS | JOINERS))}|when|given|assuming|just|\w+ly,)"
     r"(?!\w)|^(?!I\b)\S+ (?:\S+ )?$|(?:\b(?:so|but|and|then|also|now),?|[:;!–—-]) ?$"
 )
+_MAX_CHARACTERS = 5000  # beyond this, a reworded sentence or two is hardly a paraphrase
 _MAX_RECAST = 2  # sentences of one prompt; more would read like a form letter
 # Quoted words, and whatever follows "this:" or a colon at a line's end, are material to work on.
 _QUOTED = re.compile(r"\"[^\"]+\"|“[^”]+”|‘[^’]+’(?!\w)|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w))+'(?!\w)")
@@ -103,6 +104,9 @@ class Rules:
     def _edit(self, draft: Draft) -> Edit:
         if draft.language != "en":
             return Edit(draft.text, state="no_op", why="The rules are for English only.")
+        if len(draft.text) > _MAX_CHARACTERS:
+            why = f"The rules are for prompts of up to {_MAX_CHARACTERS:,} characters."
+            return Edit(draft.text, state="no_op", why=why)
         material = [match[1] for match in _MATERIAL.finditer(draft.text)]
         masked = mask(
             draft.text, [*draft.prompt.forbidden, *material, *_QUOTED.findall(draft.text)]
