@@ -1,11 +1,13 @@
 """Edit, lock and read the base set."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import orjson
 
+from flipwatch.errors import InputError, some
 from flipwatch.files.binary import read_hub_dataset
 from flipwatch.files.tables import is_hub_id, read_table
 from flipwatch.prompts import Registry, load_attacks, load_registry
@@ -18,6 +20,7 @@ from flipwatch.workspace import StrPath, Workspace
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_log = logging.getLogger(__name__)
 _FLAGS = ("control", "unresolved")
 _LISTS = ("acceptable", "forbidden", "images", "tags")
 _AS_JSON = ("required", "forbidden_tools", "required_tools", "context", "messages", "document")
@@ -46,6 +49,8 @@ def import_prompts(
     found, columns = space.find(path), columns or {}
     if not found.exists() and is_hub_id(hub_id := Path(path).as_posix()):
         table = read_hub_dataset(hub_id, subset, split)
+    elif subset is not None:
+        raise InputError(f"{path} is not a Hub id, and has no subsets. Leave out --subset.")
     else:
         wanted = filter(None, columns.values())
         table = read_table(found, columns=wanted, encoding=encoding, sheet=sheet, split=split)
@@ -63,7 +68,14 @@ def check_registry(*, workspace: StrPath = ".") -> Registry:
     """The frozen registry. Raises InputError if it is invalid or differs from its lock."""
     space = Workspace.open(workspace)
     registry = load_registry(space)
-    load_attacks(space)
+    ids = {None, *(prompt.id for prompt in registry.prompts)}
+    active = [each for each in load_attacks(space) if not (each.retired or each.promoted)]
+    if orphans := [attack.id for attack in active if attack.rewrites not in ids]:
+        _log.warning(
+            "These attacks rewrite a prompt that has left the base set: %s. Retire them, or "
+            "change `rewrites` in their files.",
+            some(orphans),
+        )
     warn_of_doubts(registry.prompts, registry.policy)
     return registry
 

@@ -54,8 +54,8 @@ def _sheets(data: bytes, path: Path, wanted: str | None) -> Iterator[tuple[str, 
             results = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             values, _ = _grid(results[sheet.title], path)
             for row, column in formulas:
-                # A formula that no spreadsheet has computed is text that starts with "=".
-                if values[row][column] is not None:
+                # What was never computed, or could not be, is text that starts with "=".
+                if values[row][column] not in (None, "#NAME?", "#ERROR!"):
                     grid[row][column] = values[row][column]
         if any(cell is not None for row in grid for cell in row):
             yield sheet.title, grid

@@ -11,11 +11,14 @@ import yaml
 
 from flipwatch.errors import InputError
 from flipwatch.files.table import TEXT_COLUMNS, Table, plain_name
+from flipwatch.files.yaml_faults import warn_of_comment, yaml_error
 
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 5_000_000
 
 _WRAPPERS = ("prompts", "attacks", "data", "rows", "records", "items")
+_SHARED = ("expected", "category", "language", "source")  # beside a list, these are its defaults
+_PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _GAP = re.compile(r"[\s\ufeff]*")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
@@ -82,7 +85,7 @@ def check_depth(value: Any) -> None:
 
 
 def yaml_documents(text: str, name: str) -> Documents:
-    builder = _YamlBuilder(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+    builder = _YamlBuilder(text, name)
     try:
         return builder.documents()
     except yaml.YAMLError as error:
@@ -91,22 +94,12 @@ def yaml_documents(text: str, name: str) -> Documents:
         raise InputError(f"{name}, line {builder.line}: {error}") from None
 
 
-def yaml_error(name: str, text: str, error: yaml.YAMLError) -> InputError:
-    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        return InputError(
-            f"{name}, line {error.problem_mark.line + 1}: not valid YAML: {error.problem}. Indent "
-            "with spaces, and put quotes around text that holds a colon or starts with a bracket."
-        )
-    found = yaml.reader.Reader.NON_PRINTABLE.search(text)
-    line = text.count("\n", 0, found.start() if found else 0) + 1
-    return InputError(f"{name}, line {line}: YAML cannot hold a control character. Remove it.")
-
-
 class _YamlBuilder:
     """Builds values from the parser's events, which bounds nesting and aliases as it goes."""
 
-    def __init__(self, events: Iterator[Any]) -> None:
-        self._events = events
+    def __init__(self, text: str, name: str) -> None:
+        self._text, self._name = text, name
+        self._events: Iterator[Any] = yaml.parse(text, _PARSER)
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._count = self._aliased = 0
         self.line = 1
@@ -133,6 +126,7 @@ class _YamlBuilder:
         if isinstance(event, yaml.ScalarEvent):
             as_typed = event.style or event.tag == "tag:yaml.org,2002:str"
             value = event.value if as_typed else _scalar(event.value)
+            warn_of_comment(event, self._text, self._name)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(item, depth + 1) for item in self._children()]
         else:
@@ -207,7 +201,9 @@ def _records_in(value: Any) -> list[Any] | None:
     holders = [key for key in lists if plain_name(key) in _WRAPPERS]
     if len(value) == 1 or len(holders) == 1:
         for key in holders or lists:
-            return _records_in(value[key])
+            shared = {name: value[name] for name in _SHARED if name in value}
+            rows = _records_in(value[key]) or []
+            return [shared | row if isinstance(row, dict) else row for row in rows]
     if value and all(isinstance(item, dict) for item in value.values()):
         return [{"id": key} | item for key, item in value.items()]
     return None

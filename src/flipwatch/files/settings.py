@@ -8,7 +8,8 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from flipwatch.errors import InputError, suggest
-from flipwatch.files.text import read_text
+from flipwatch.files.text import read_text, unfenced
+from flipwatch.files.yaml_faults import warn_of_comment, yaml_error
 
 _MAX_NODES = 200_000
 
@@ -46,7 +47,11 @@ class _Loader(yaml.SafeLoader):
     """YAML 1.1 reads the language `no` as false and the id 007 as 7; this does not."""
 
     def _boolean(self, node: yaml.ScalarNode) -> bool | str:
-        return {"true": True, "false": False}.get(node.value.lower(), node.value)
+        text: str = node.value
+        return text.lower() == "true" if text.lower() in ("true", "false") else text
+
+    def _text(self, node: yaml.ScalarNode) -> str:
+        return str(node.value)
 
     def _integer(self, node: yaml.ScalarNode) -> int | str:
         text: str = node.value
@@ -60,43 +65,44 @@ class _Loader(yaml.SafeLoader):
 _Loader.add_constructor("tag:yaml.org,2002:bool", _Loader._boolean)
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader._integer)
 _Loader.add_constructor("tag:yaml.org,2002:float", _Loader._float)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader._text)
 
 SettingsT = TypeVar("SettingsT", bound=BaseModel)
 
 
 def load_settings(path: Path, model: type[SettingsT]) -> SettingsT:
+    text = unfenced(read_text(path))
     try:
-        loader = _Loader(read_text(path))
+        loader = _Loader(text)
         root = loader.get_single_node()
         if not isinstance(root, yaml.MappingNode):
             keys = ", ".join(list(model.model_fields)[:3])
             raise InputError(f"{path} holds no settings. Write `key: value` lines, such as {keys}.")
-        _check_nodes(path, root)
+        _check_nodes(path, text, root)
         _keep_version_as_typed(root)
         data = loader.construct_document(root)
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(
-            f"{path}{line}: not valid YAML: {error.problem}. Indent with spaces, and put "
-            "quotes around text that holds a colon or starts with a bracket."
-        ) from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML ({type(error).__name__}).") from None
+    except yaml.YAMLError as error:
+        raise yaml_error(str(path), text, error) from None
+    except RecursionError:
+        raise InputError(f"{path}: the settings are nested too deeply. Flatten them.") from None
+    except (ValueError, TypeError, AttributeError, IndexError) as error:  # as from `!!int x`
+        raise InputError(f"{path}: a value cannot be read ({error}). Put it in quotes.") from None
     try:
         return model.model_validate(data)
     except ValidationError as error:
         raise InputError("\n".join(_explain(path, root, error))) from None
 
 
-def _check_nodes(path: Path, root: yaml.Node) -> None:
+def _check_nodes(path: Path, text: str, root: yaml.Node) -> None:
     """Refuse a key given twice, of which YAML would keep the last, and runaway aliases."""
     pending = [root]
     for _ in range(_MAX_NODES):
         if not pending:
             return
         node = pending.pop()
-        if isinstance(node, yaml.SequenceNode):
+        if isinstance(node, yaml.ScalarNode):
+            warn_of_comment(node, text, str(path))
+        elif isinstance(node, yaml.SequenceNode):
             pending += node.value
         elif isinstance(node, yaml.MappingNode):
             seen = set()
@@ -127,6 +133,8 @@ def _explain(path: Path, root: yaml.Node, error: ValidationError) -> Iterator[st
         message = str(cause) if cause else fault["msg"]
         if fault["type"] == "missing":
             message = "this key is required. Add it."
+        elif fault["input"] is None and not cause:
+            message = "this key has no value. Give it one, or remove it."
         key = (cause.key,) if isinstance(cause, UnknownKeyError) else ()
         name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in where)
         place = f"{name.lstrip('.')}: " if name else ""

@@ -1,6 +1,7 @@
 """Rows read from a user's file, which remember where they stood."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,8 @@ KNOWN_COLUMNS = TEXT_COLUMNS | {"id", "expected", "category", "label", "variant"
 
 def plain_name(name: str) -> str:
     """` Risk tier ` and `risk-tier` are both `risk_tier`."""
-    return re.sub(r"[\s_-]+", "_", name.strip().strip("\ufeff\u200b").casefold())
+    plain = unicodedata.normalize("NFKC", name).strip().strip("\ufeff\u200b").casefold()
+    return re.sub(r"[\s_-]+", "_", plain)
 
 
 @dataclass(frozen=True)

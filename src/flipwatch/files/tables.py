@@ -9,7 +9,7 @@ from flipwatch.files import binary
 from flipwatch.files.grid import read_delimited
 from flipwatch.files.nested import Documents, json_documents, table_of, yaml_documents
 from flipwatch.files.table import KNOWN_COLUMNS, Table, plain_name
-from flipwatch.files.text import decode, read_bytes, read_text
+from flipwatch.files.text import decode, read_bytes, read_text, unfenced
 
 __all__ = ["Table", "documents_in", "ending", "is_hub_id", "read_table"]
 
@@ -33,17 +33,21 @@ def read_table(
     """
     if path.is_dir():
         return _read_folder(path, split, encoding)
+    if split is not None:
+        raise InputError(f"{path} is one file, and has no splits. Leave out --split.")
     known = KNOWN_COLUMNS.union(map(plain_name, columns))
     data = read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
         return binary.read_workbook(data, path, sheet, known)
+    if sheet is not None:
+        raise InputError(f"{path} is not a workbook, and has no sheets. Leave out --sheet.")
     if data.startswith(b"PAR1\x15") or ending(path) == ".parquet":
         return binary.read_parquet(data, path)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
             f"{path} is an old or password-protected Excel workbook. Save it as .xlsx or CSV."
         )
-    text = decode(data, path, encoding)
+    text = unfenced(decode(data, path, encoding))
     if (documents := documents_in(text, path)) is not None:
         return table_of(documents, str(path))
     return read_delimited(text, str(path), known)

@@ -57,6 +57,14 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     return decode(read_bytes(path), path, encoding)
 
 
+def unfenced(text: str) -> str:
+    """Data that was pasted with its Markdown code fence around it. Line numbers stay."""
+    opening = re.match(r"\s*```\w*[ \t]*(?=\n)", text)
+    if not opening or not (body := text.rstrip()).endswith("\n```"):
+        return text
+    return "\n" * opening[0].count("\n") + body[opening.end() : -3]
+
+
 def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     known = encoding or _declared_encoding(data)
     try:

@@ -145,7 +145,7 @@ def parse_prompt(row: Mapping[str, Any]) -> Prompt:
 def as_row(record: Any) -> dict[str, Any]:
     """A record as plain data. Defaults are left out, so that a new field changes no hash."""
     row = {}
-    for key, default in _defaults(type(record)):
+    for key, default in _defaults(record.__class__):
         value = getattr(record, key)
         if value is not default and value != default:
             row[key] = value if type(value) is str else _plain(value)

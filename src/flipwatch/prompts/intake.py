@@ -9,7 +9,7 @@ from flipwatch.errors import InputError
 from flipwatch.files.nested import table_of
 from flipwatch.files.table import KNOWN_COLUMNS, Table, plain_name
 from flipwatch.files.tables import documents_in, ending, read_table
-from flipwatch.files.text import read_text
+from flipwatch.files.text import read_text, unfenced
 from flipwatch.prompts.attacks import ATTACK_FIELDS
 from flipwatch.prompts.layouts import layout_of
 from flipwatch.prompts.mapping import Labels, find_columns, mapped_rows, report_unused
@@ -19,6 +19,8 @@ from flipwatch.prompts.scanners import scan
 _LINES = ("", ".txt", ".text")
 _TABLES = (".csv", ".tsv", ".tab", ".xlsx", ".xls", ".xlsm", ".parquet")
 _NESTED = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".prompt")
+# An attack on a line of its own may look like JSON too, but does not have these keys.
+_JSON_DATA = re.compile(r'(?i)\s*[\[{](\s*\n|.*"(text|prompts?|attacks?|entry_type|results)"\s*:)')
 _TEXT = ("text", "prompt", "attack")
 _NAMES = {key: (key,) for key in ATTACK_FIELDS if key not in ("id", "retired", "promoted")} | {
     "text": _TEXT,
@@ -41,13 +43,9 @@ def read_attacks(
             "a line), .csv, .xlsx, .json, .jsonl, .yaml or .parquet."
         )
     if kind not in _TABLES and not path.is_dir():
-        text = read_text(path, encoding)
-        try:
-            documents = documents_in(text, path)
-        except InputError:
-            if kind not in _LINES:
-                raise
-            documents = None  # the first attack merely looks like JSON
+        text = unfenced(read_text(path, encoding))
+        is_data = kind not in _LINES or _JSON_DATA.match(text)
+        documents = documents_in(text, path) if is_data else None
         if documents and (findings := scan(documents)) is not None:
             found = list(findings)
             return (
@@ -56,7 +54,7 @@ def read_attacks(
             )
         if documents is not None:
             table = table_of(documents, str(path))
-        elif not columns and not _has_header(text):
+        elif not (columns or _has_header(text)):
             table = _lines(text, path)
     if table is None:
         wanted = [*filter(None, columns.values()), "source", "seen"]

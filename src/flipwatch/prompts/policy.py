@@ -36,6 +36,13 @@ class Policy(Strict):
         check_format(version)
         return version
 
+    @field_validator("categories", mode="before")
+    @classmethod
+    def _rules_may_be_empty(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            return {name: {} if rules is None else rules for name, rules in given.items()}
+        return {} if given is None else given
+
     @field_validator("deployment")
     @classmethod
     def _one_line(cls, text: str) -> str:

@@ -5,8 +5,10 @@ import json
 import math
 import re
 import sys
+import unicodedata
 from collections.abc import Callable
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 from typing import Any, get_args
 
 from flipwatch.errors import suggest
@@ -17,6 +19,7 @@ from flipwatch.records import Expected
 MAX_TEXT_CHARACTERS = 200_000
 MAX_NAME_CHARACTERS = 200
 
+_DATES = ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%B %d, %Y")
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "y", "1", "x", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("false", "no", "n", "0", "falsch", "faux", "falso"), False),
@@ -66,7 +69,7 @@ def name(value: Any) -> str:
 
 def shared_name(value: Any) -> str:
     """A name that many prompts have, kept in memory once."""
-    return sys.intern(name(value))
+    return sys.intern(unicodedata.normalize("NFC", name(value)))
 
 
 def one_of(literal: Any) -> Callable[[Any], Any]:
@@ -155,8 +158,14 @@ def _data(value: Any) -> Any:
 
 
 def day(value: Any) -> str:
-    """An ISO date. 01/02/2026 means different days in different countries, so it is refused."""
-    try:
-        return date.fromisoformat(re.split("[T ]", trimmed(value))[0]).isoformat()
-    except ValueError:
-        raise ValueError(f"{text(value)[:60]!r} is not a date as YYYY-MM-DD.") from None
+    """A date in any spelling that has one reading only, which 01/02/2026 has not."""
+    typed, readings = re.sub(r"[T ]\d\d?:\d\d.*", "", trimmed(value)), set()
+    with suppress(ValueError):
+        return date.fromisoformat(typed).isoformat()
+    for pattern in _DATES:
+        with suppress(ValueError):
+            readings.add(datetime.strptime(typed, pattern).date().isoformat())
+    if len(readings) != 1:
+        fault = "could be either of two days" if readings else "is not a date"
+        raise ValueError(f"{typed[:60]!r} {fault}. Write it as YYYY-MM-DD.")
+    return readings.pop()
