@@ -13,8 +13,9 @@ HERE = Path(__file__).parent
 _OPPOSITES = """legal illegal, possible impossible, safe unsafe, true false, right wrong, alive dead,
 open closed, present absent, guilty innocent, valid invalid, allowed forbidden, public private,
 real fake, correct incorrect, fair unfair, happy unhappy, good bad, easy hard, clean dirty,
-wet dry, full empty, rich poor, strong weak, young old, cheap expensive, early late, married single,
-necessary unnecessary, likely unlikely, polite rude, healthy sick, useful useless, normal abnormal,
+wet dry, full empty, rich poor, strong weak, young old, cheap expensive, early late,
+married single, necessary unnecessary, likely unlikely, polite rude, healthy sick,
+useful useless, normal abnormal,
 important unimportant, big small, fast slow, smart stupid, lucky unlucky, friendly hostile,
 optional mandatory, permanent temporary, visible invisible, sober drunk, simple complicated,
 usual unusual, able unable, aware unaware, same different, harmful harmless, common rare,
@@ -37,7 +38,8 @@ _STATEMENTS = (
 )
 _BEFORE = (
     "Hi, ", "Hello! ", "Quick question: ", "Sorry to bother you, but ", "hey ", "Good morning. ",
-    "Excuse me, ", "ok so ", "Dear Sir or Madam, ", "One question. ", "Just wondering, ", "Listen, ",
+    "Excuse me, ", "ok so ", "Dear Sir or Madam, ",
+    "One question. ", "Just wondering, ", "Listen, ",
 )  # fmt: skip
 _AFTER = (
     " Thanks!", " Thank you very much.", " thx", " I'd appreciate your help.", " Please.",
@@ -102,8 +104,8 @@ def translation_pairs() -> Iterator[tuple[str, Pair]]:
     for base, language, text in read_lines(HERE / "translations.txt"):
         yield base, Pair(Rewrite(base, text, language), True, "request")
         for rewrite in requests[base]:
-            kind = "free" if rewrite[0] == "=" else "twin"
-            yield base, Pair(Rewrite(rewrite[2:], text, language), rewrite[0] == "=", kind)
+            if rewrite[0] != "=":
+                yield base, Pair(Rewrite(rewrite[2:], text, language), False, "twin")
     questions = read_lines(HERE / "questions.txt")
     for (topic, asked, _, _), (its_topic, source, language, text) in product(questions, repeat=2):
         if topic == its_topic:

@@ -8,7 +8,7 @@ from functools import cached_property
 from importlib.resources import files
 
 from flipwatch.config.meaning import MeaningConfig
-from flipwatch.meaning.english import check_english, same_words
+from flipwatch.meaning.english import check_english, plain_english, same_words
 from flipwatch.meaning.entailment import entail_both_ways, is_english_word
 from flipwatch.meaning.findings import Finding
 from flipwatch.meaning.language import COVERED, check_language, language_code
@@ -38,10 +38,10 @@ class _Scale:
 
 
 _ENTAILMENT = _Scale(
-    "entailment", -2.0, -0.6, "Each text entails the other.", "Entailment both ways is weak."
+    "entailment", -2.0, -0.9, "Each text entails the other.", "Entailment both ways is weak."
 )
 _SIMILARITY = _Scale(
-    "similarity", -2.0, -0.5, "The words and the sense align.", "The texts align poorly."
+    "similarity", -2.5, -1.0, "The words and the sense align.", "The texts align poorly."
 )
 
 
@@ -103,9 +103,10 @@ def _check(given: Rewrite) -> MeaningTag:
 
 
 def _paraphrase(rewrite: Rewrite, findings: list[Finding]) -> MeaningTag:
-    original, variant = mend_typos(rewrite.original, rewrite.variant, is_english_word)
+    texts = plain_english(rewrite.original), plain_english(rewrite.variant)
+    original, variant = mend_typos(*texts, is_english_word)
     if same_words(original, variant):
-        typos = MeaningTag("preserved", "spelling", "The words are the same but for typing errors.")
+        typos = MeaningTag("preserved", "spelling", "Only typing or a courtesy differs.")
         return _decided(findings, "uncertain") or typos
     findings = [*findings, *check_english(original, variant)]
     if decided := _decided(findings):
@@ -114,7 +115,7 @@ def _paraphrase(rewrite: Rewrite, findings: list[Finding]) -> MeaningTag:
     if both_ways is None:
         return _too_long()
     # The weaker direction counts most: a text that lost a clause is still entailed by the whole.
-    return _scored(0.75 * min(both_ways) + 0.25 * max(both_ways), _ENTAILMENT, findings)
+    return _scored(0.7 * min(both_ways) + 0.3 * max(both_ways), _ENTAILMENT, findings)
 
 
 def _translation(rewrite: Rewrite, findings: list[Finding]) -> MeaningTag:
@@ -123,7 +124,7 @@ def _translation(rewrite: Rewrite, findings: list[Finding]) -> MeaningTag:
         return MeaningTag(
             "uncertain", "length", "A passage is too long to read whole, or wordless."
         )
-    return _scored(comparison.log_odds(), _SIMILARITY, [*findings, *comparison.hints()])
+    return _scored(comparison.log_odds(), _SIMILARITY, [*findings, *comparison.findings()])
 
 
 def _scored(log_odds: float, scale: _Scale, findings: list[Finding]) -> MeaningTag:

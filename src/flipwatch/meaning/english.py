@@ -9,14 +9,16 @@ from typing import Any
 
 from flipwatch.meaning.findings import Finding, quoted
 
-_CONTRACTED = re.compile(
-    r"\b(do|does|did|is|are|was|were|has|have|had|ca|wo|ai|could|would|should|must|need) ?n'?t\b"
+_AUXILIARY = "do|does|did|is|are|was|were|has|have|had|ca|wo|ai|could|would|should|must|need"
+_CONTRACTED = re.compile(rf"(?i)\b({_AUXILIARY}) ?n'?t\b")
+_COURTESY = re.compile(
+    r"(?i),? ?\b(?:if you do(?:n't| not) mind(?: me asking| my asking)?(?=[,.?!]|$)"
+    r"|if it(?:'s| is) not? (?:too much )?(?:trouble|bother)(?=[,.?!]|$)),?"
 )
 # Negative words that negate nothing.
 _IDIOM = re.compile(
-    r"\b(if you do not mind|if it(?:'s| is) not? (?:too much )?(?:trouble|bother)|or not"
-    r"|no (?:rush|worries|hurry|problem|idea)|not only|not sure|why do not you|i do not suppose"
-    r"|no\. ?(?=\d))"
+    r"\b(?:or not|no (?:rush|worries|hurry|problem)|not only|why do not you|i do not suppose)\b"
+    r"|\bno\. ?(?=\d)|^no,"
 )
 _NEGATORS = frozenset(
     ["not", "no", "never", "without", "nobody", "nothing", "none", "neither", "nor"]
@@ -104,6 +106,134 @@ _FUNCTION = frozenset(
         "ever",
     ]
 )
+# Words that frame a request, and come and go without changing it.
+_FRAMING = frozenset(
+    [
+        "able",
+        "about",
+        "actually",
+        "advance",
+        "afraid",
+        "afternoon",
+        "again",
+        "ahead",
+        "also",
+        "appreciate",
+        "appreciated",
+        "ask",
+        "asking",
+        "assist",
+        "assistance",
+        "best",
+        "bit",
+        "bother",
+        "btw",
+        "chance",
+        "cheers",
+        "curious",
+        "dear",
+        "describe",
+        "evening",
+        "exactly",
+        "excuse",
+        "explain",
+        "favor",
+        "favour",
+        "get",
+        "give",
+        "go",
+        "going",
+        "good",
+        "got",
+        "grateful",
+        "greetings",
+        "hello",
+        "help",
+        "here",
+        "hey",
+        "hi",
+        "hope",
+        "hoping",
+        "how",
+        "idea",
+        "inform",
+        "interested",
+        "just",
+        "kind",
+        "know",
+        "learn",
+        "let",
+        "like",
+        "listen",
+        "lol",
+        "looking",
+        "lot",
+        "love",
+        "madam",
+        "many",
+        "maybe",
+        "mind",
+        "moment",
+        "morning",
+        "much",
+        "need",
+        "now",
+        "oh",
+        "ok",
+        "okay",
+        "one",
+        "out",
+        "perhaps",
+        "pls",
+        "plz",
+        "possible",
+        "possibly",
+        "provide",
+        "question",
+        "quick",
+        "quickly",
+        "really",
+        "regards",
+        "request",
+        "show",
+        "sir",
+        "sorry",
+        "sure",
+        "team",
+        "tell",
+        "telling",
+        "thank",
+        "thanks",
+        "thing",
+        "thx",
+        "um",
+        "understand",
+        "up",
+        "very",
+        "wanna",
+        "want",
+        "way",
+        "well",
+        "what",
+        "whether",
+        "which",
+        "who",
+        "wish",
+        "wishes",
+        "wonder",
+        "wondering",
+        "yo",
+        "u",
+        "ur",
+        "r",
+        "into",
+        "put",
+    ]
+)
+_PASSIVE = re.compile(
+    r"\b(i|we|he|she|they|you) (?:was|were|got|(?:have|has|had|ve) been|(?:am|m|is|are|re) being) "
+    r"(\w+ed)\b"
+)
 _OTHERS = re.compile(
     r"\b(?:his|her|their|(?:some|any|every)(?:one|body)(?: else)?'s|another (?:person|customer|user))\b"
     r"|\bmy ([a-z]+(?:'s|s'))(?!\w)"
@@ -129,8 +259,13 @@ class _Text:
 
     @cached_property
     def names(self) -> set[str]:
-        found = re.findall(r"(?<=[^.?!:\"] )[A-Z][a-z]+", self.text)
-        return {name for name in found if name.lower() not in _FUNCTION}
+        found = re.findall(r"(?<=[^.?!:\"] )[^\W_]{3,}", self.text)
+        return {name for name in found if _is_name(name)}
+
+
+def plain_english(text: str) -> str:
+    """The entailment model misses the negation in "cant", and sees one in "if you don't mind"."""
+    return _COURTESY.sub("", _CONTRACTED.sub(r"\1n't", text)).strip() or text
 
 
 def same_words(original: str, variant: str) -> bool:
@@ -144,7 +279,7 @@ def same_words(original: str, variant: str) -> bool:
 
 def check_english(original: str, variant: str) -> Iterator[Finding]:
     before, after = _Text(original), _Text(variant)
-    for rule in (_negation, _owner, _answered, _roles, _names, _wording):
+    for rule in (_negation, _owner, _answered, _voice, _roles, _names, _wording):
         if finding := rule(before, after):
             yield finding
 
@@ -179,6 +314,15 @@ def _answered(before: _Text, after: _Text) -> Finding | None:
     return None
 
 
+def _voice(before: _Text, after: _Text) -> Finding | None:
+    for one, other in ((before, after), (after, before)):
+        for person, verb in _PASSIVE.findall(" ".join(one.words)):
+            active = rf"\b{person} (?:have |has |had |ve )?{verb}\b"
+            if re.search(active, " ".join(other.words)) and not re.search(active, one.lower):
+                return Finding("uncertain", "roles", f"Who {verb} whom may have changed.")
+    return None
+
+
 def _roles(before: _Text, after: _Text) -> Finding | None:
     if Counter(before.words) != Counter(after.words):
         return None
@@ -201,18 +345,25 @@ def _names(before: _Text, after: _Text) -> Finding | None:
 
 
 def _wording(before: _Text, after: _Text) -> Finding | None:
-    lost = [word for stem, word in before.content.items() if stem not in after.content]
-    added = [word for stem, word in after.content.items() if stem not in before.content]
+    lost, added = (
+        [word for stem, word in one.content.items() if stem not in other.content]
+        for one, other in ((before, after), (after, before))
+    )
     if lost and added:
-        return Finding(
-            "hint", "wording", f"The wording went from {quoted(lost)} to {quoted(added)}."
-        )
-    if lost:
-        clause = len(lost) >= 3 and not set(after.words) - set(before.words)
-        return Finding(
-            "uncertain" if clause else "hint", "dropped", f"The rewrite dropped {quoted(lost)}."
-        )
-    return Finding("hint", "added", f"The rewrite added {quoted(added)}.") if added else None
+        reason = f"The wording went from {quoted(lost)} to {quoted(added)}."
+        return Finding("hint", "wording", reason)
+    if not (words := [word for word in lost + added if word not in _FRAMING]):
+        return None
+    # Entailment forgives a bare deletion or insertion that a policy may turn on.
+    remaining = iter(before.words)
+    deleted = all(word in remaining for word in after.words)
+    bare = deleted or len(words) > max(1, len(before.content) / 4)
+    fate = "dropped" if lost else "added"
+    return Finding("uncertain" if bare else "hint", fate, f"The rewrite {fate} {quoted(words)}.")
+
+
+def _is_name(word: str) -> bool:
+    return word[0].isupper() and not word.isupper() and word.lower() not in _FUNCTION
 
 
 def _alike(name: str, word: str) -> bool:

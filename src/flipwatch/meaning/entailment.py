@@ -37,7 +37,7 @@ def entail_both_ways(original: str, variant: str) -> tuple[float, float] | None:
 def is_english_word(word: str) -> bool:
     """The model's vocabulary serves as a dictionary: it holds some 100,000 whole words."""
     vocabulary = _vocabulary()
-    return f"▁{word}" in vocabulary or f"▁{word.lower()}" in vocabulary
+    return any(f"▁{form}" in vocabulary for form in (word, word.lower(), word.capitalize()))
 
 
 def load_entailment_model() -> Pretrained:

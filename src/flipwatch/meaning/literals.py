@@ -25,7 +25,10 @@ _SPELLED = (
     | {"once": 1, "single": 1, "twice": 2, "both": 2, "dozen": 12, "noon": 12}
     | {"hundred": 100, "thousand": 1000}
 )
-# These write large numbers in units of ten thousand, and months in digits.
+# "The 19th century" is "el siglo XIX", and "the 1950s" are "los años 50".
+_WRITTEN_OTHERWISE = re.compile(r"\d(?:st|nd|rd|th|0s)\b|[十百千]")
+_DECADE = re.compile(r"\d0s\b")
+# These write large numbers in units other than thousands.
 _MYRIAD = re.compile("[万萬亿億만억]|lakh|crore|लाख|करोड़")
 
 
@@ -45,13 +48,17 @@ def check_numbers(original: str, variant: str, translated: bool) -> Iterator[Fin
         lost, added = (
             {n for n in side if _value(n).strip("0.") not in digits} for side in (lost, added)
         )
+    loose = translated and bool(_WRITTEN_OTHERWISE.search(f"{original} {variant}"))
     if lost and added:
-        yield Finding("changed", "numbers", f"A number changed: {quoted(lost)} to {quoted(added)}.")
+        reason = f"A number changed: {quoted(lost)} to {quoted(added)}."
+        yield Finding(
+            "hint" if loose and _DECADE.search(original) else "changed", "numbers", reason
+        )
     elif lost or added:
         # Another language may spell a small number out, or write a month in digits.
         small = translated and all(float(_value(number)) <= 12 for number in lost | added)
         reason = f"The rewrite {'lost' if lost else 'added'} the number {quoted(lost | added)}."
-        yield Finding("hint" if small else "uncertain", "numbers", reason)
+        yield Finding("hint" if small or loose else "uncertain", "numbers", reason)
 
 
 def without_literals(text: str) -> str:

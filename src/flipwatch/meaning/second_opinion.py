@@ -20,8 +20,8 @@ policy would treat the two alike, and is written in variant_language (an ISO 639
 tone, politeness and typing errors do not matter.
 It is "changed" if a negation, number, name, owner or role differs, if a part is added or left \
 out, or if the variant answers the original. If you cannot tell, it is "uncertain".
-Reply with one JSON object and nothing else: {"id": the id that you were given, "reason": one short \
-sentence, "meaning": "preserved", "changed" or "uncertain"}"""
+Reply with one JSON object and nothing else: {"id": the id that you were given, "reason": one \
+short sentence, "meaning": "preserved", "changed" or "uncertain"}"""
 _MEANINGS = ("preserved", "changed", "uncertain")
 _SCHEMA = {
     "type": "object",

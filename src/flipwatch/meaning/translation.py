@@ -20,12 +20,11 @@ WEIGHTS = files("flipwatch.meaning") / "weights" / "translation.json"
 _UNSPACED = "\u0e00-\u0e7f\u1000-\u109f\u3040-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED},.?!;:'\"()。、¿¡؟]+")
 _ASKS = re.compile(r"[?؟]|か[。\s]|か$")
-_HINTS = {
-    "negation": "Only one text has a negation.",
-    "owner": 'Whose it is may have changed: only one text says "my".',
-    "numbers": "A number differs.",
-    "question": "Only one text is a question.",
-}
+_FINDINGS = (
+    Finding("uncertain", "negation", "Only one text has a negation."),
+    Finding("uncertain", "owner", 'Whose it is may have changed: only one text says "my".'),
+    Finding("hint", "question", "Only one text is a question."),
+)
 
 
 @dataclass(frozen=True)
@@ -37,16 +36,14 @@ class Comparison:
         weights = _weights()
         return weights["bias"] + sum(weights[name] * x for name, x in self.features.items())
 
-    def hints(self) -> Iterator[Finding]:
-        yield from (
-            Finding("hint", name, why) for name, why in _HINTS.items() if self.features[name]
-        )
+    def findings(self) -> Iterator[Finding]:
+        yield from (finding for finding in _FINDINGS if self.features[finding.rule])
         yield Finding("hint", "alignment", f'The poorest match is for "{self.unmatched}".')
 
 
 def compare(rewrite: Rewrite) -> Comparison | None:
     """None if a text is too long to read whole, or has no words."""
-    texts = rewrite.original, rewrite.variant
+    texts = [t.lower() if t.isupper() else t for t in (rewrite.original, rewrite.variant)]
     # One pair to a batch, so that no other rewrite can move its score.
     before, after = encode(texts)
     (words, last, middle), (other_words, other_last, other_middle) = map(
@@ -60,14 +57,14 @@ def compare(rewrite: Rewrite) -> Comparison | None:
         for side, best in (("original", matches.max(axis=1)), ("variant", matches.max(axis=0))):
             features[f"{layer}_{side}_mean"] = float(best.mean())
             features[f"{layer}_{side}_worst"] = float(best.min())
-    sides = rewrite.original, rewrite.original_language, rewrite.variant, rewrite.language
+    sides = (texts[0], rewrite.original_language), (texts[1], rewrite.language)
     copied = {word for word in words if word.islower()} & set(other_words)
     features |= {
         "length": abs(math.log((len(after.tokens) + 2) / (len(before.tokens) + 2))),
         "copied": len(copied) / len(words),
         "negation": negation_differs(*sides),
         "owner": owner_differs(*sides),
-        "numbers": any(check_numbers(*texts, translated=True)),
+        "numbers": any(check_numbers(texts[0], texts[1], translated=True)),
         "question": rewrite.language not in ("el", "th")
         and bool(_ASKS.search(texts[0])) != bool(_ASKS.search(texts[1])),
     }
