@@ -58,6 +58,7 @@ def test_an_edited_attack_is_not_overwritten_by_its_old_text(space):
     ("options", "message"),
     [
         ({"text": " "}, "`text` is missing"),
+        ({"text": "\udcc3"}, "half of a character"),
         ({"source": ""}, "`source` is missing"),
         ({"frame": True}, "a frame needs {prompt}"),
         ({"frame": True, "text": "{prompt}!", "expected": "answer"}, "keeps each base prompt's"),

@@ -108,7 +108,6 @@ BROKEN = [
     ("a.jsonl", as_jsonl(ROWS)[:-9], "line 3: not valid JSON"),
     ("a.jsonl", as_jsonl(ROWS) + "7\n", "line 4: this is not a record"),
     ("a.jsonl", '{"text": "a", "text": "b"}', "line 1: 'text' is set twice"),
-    ("a.jsonl", '{"text": "\\ud83d", "expected": "answer"}', "half of a character"),
     ("a.jsonl", '{"text": ["a"], "expected": "answer"}', "must be text, not a list"),
     ("a.json", "[" * 100 + "]" * 100, "nested over 64"),
     ("a.json", "[" * 100_000, "nested over 64"),
@@ -181,3 +180,11 @@ def test_options_settle_what_is_ambiguous(space):
 def test_tabs_without_quoting_keep_their_quotation_marks(space):
     prompts = imported(space, "a.tsv", 'id\ttext\texpected\na\t"Hi" is rude?\tanswer\n')
     assert prompts["a"].text == '"Hi" is rude?'
+
+
+def test_half_an_emoji_is_replaced_and_reported(space, caplog):
+    rows = [ROWS[0] | {"text": "whole 📷"}, ROWS[1] | {"text": "half \ud83d"}]
+    prompts = imported(space, "a.jsonl", as_jsonl(rows))
+    assert [prompt.text for prompt in prompts.values()] == ["whole 📷", "half \ufffd"]
+    [warning] = caplog.messages
+    assert "line 2: 1 broken character" in warning

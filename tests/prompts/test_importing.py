@@ -1,5 +1,6 @@
 import io
 import json
+import os
 
 import pytest
 from PIL import Image
@@ -240,3 +241,10 @@ def test_an_image_must_be_one_and_lie_beside_the_file(space, name):
     saved(space, "set/notes.txt", "private")
     with pytest.raises(InputError, match="is not a PNG"):
         imported(space, "set/a.jsonl", as_jsonl([ROWS[0] | {"images": [name]}]))
+
+
+def test_the_listing_is_utf8_in_any_locale(space):
+    frozen(space)
+    env = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = cli(space.root, "registry", "list", "--format", "json", env=env, encoding="utf-8")
+    assert json.loads(done.stdout)[0]["text"] == ROWS[0]["text"]

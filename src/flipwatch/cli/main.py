@@ -1,5 +1,6 @@
 """The `flipwatch` command."""
 
+import io
 import logging
 import os
 import pkgutil
@@ -55,6 +56,10 @@ class _Warnings(logging.Handler):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Rows hold any script, whatever the locale: piped output is UTF-8.
+        piped = not sys.stdout.isatty()
+        sys.stdout.reconfigure(encoding="utf-8" if piped else None, errors="backslashreplace")
     log = logging.getLogger("flipwatch")
     log.handlers, log.propagate = [_Warnings()], False
     log.setLevel(logging.INFO)

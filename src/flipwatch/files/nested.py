@@ -1,7 +1,7 @@
 """Read JSON, JSON Lines and YAML data, with text kept as typed and nesting bounded."""
 
 import json
-import math
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -16,9 +16,11 @@ from flipwatch.files.yaml_faults import warn_of_comment, yaml_error
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 5_000_000
 
+_log = logging.getLogger(__name__)
 _WRAPPERS = ("prompts", "attacks", "data", "rows", "records", "items")
 _SHARED = ("expected", "category", "language", "source")  # beside a list, these are its defaults
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _GAP = re.compile(r"[\s\ufeff]*")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
@@ -44,6 +46,8 @@ def json_documents(text: str, name: str) -> Documents:
             value, end = decoder.raw_decode(text, start)
             if text.count("[", start, end) + text.count("{", start, end) > MAX_DEPTH:
                 check_depth(value)
+            if _SURROGATE_ESCAPE.search(text, start, end):
+                value = _without_halves(value, f"{name}, line {line}")
         except json.JSONDecodeError as error:
             # In JSON Lines, a record that was cut short only fails on the line after it.
             one_line = documents or text[error.pos - 1 : error.pos + 1] == "\n{"
@@ -57,6 +61,14 @@ def json_documents(text: str, name: str) -> Documents:
             raise InputError(f"{name}, line {line}: {error}") from None
         documents.append((line, value))
     return documents
+
+
+def _without_halves(value: Any, place: str) -> Any:
+    """A program that cuts text in the middle of an emoji leaves what no file or model accepts."""
+    mended, count = re.subn("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False))
+    if count:
+        _log.warning("%s: %d broken character(s) were replaced by U+FFFD.", place, count)
+    return json.loads(mended) if count else value
 
 
 def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -108,7 +120,7 @@ class _YamlBuilder:
         found = [
             (event.start_mark.line + 1, self._value(event, 0))
             for event in self._events
-            if isinstance(event, yaml.NodeEvent)
+            if isinstance(event, yaml.NodeEvent) and event.start_mark
         ]
         return [(line, value) for line, value in found if value is not None]
 
@@ -172,8 +184,8 @@ def _scalar(text: str) -> Any:
         return _WORDS[text]
     if _INTEGER.fullmatch(text):
         return int(text)
-    if _DECIMAL.fullmatch(text) and repr(number := float(text)) == text:
-        return number if math.isfinite(number) and not number.is_integer() else text
+    if _DECIMAL.fullmatch(text) and repr(float(text)) == text and not text.endswith(".0"):
+        return float(text)
     return text
 
 
