@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import duckdb
 
 from flipwatch.analysis import tables
-from flipwatch.analysis.sources import SOURCES
+from flipwatch.analysis.sources import SOURCES, ListedRun
 from flipwatch.analysis.statements import FOLDER, literal, load
 from flipwatch.errors import InputError
 from flipwatch.store.runs import COMPACT, Run, Store
@@ -48,6 +48,7 @@ class Database:
 
     def __init__(self, runs: Sequence[Run], *, copy_growing: bool = False) -> None:
         self.runs = list(runs)
+        self._listed = [ListedRun(run) for run in runs]
         self._copy_growing = copy_growing
         self._made: set[str] = set()
         spill = Path(tempfile.gettempdir()) / f"flipwatch-{secrets.token_hex(8)}"
@@ -67,7 +68,7 @@ class Database:
             if name in self._made or name not in view_names():
                 continue
             if name in SOURCES:
-                statement = SOURCES[name](self.runs)
+                statement = SOURCES[name](self._listed)
             else:
                 statement = tables.VIEWS[name]() if name in tables.VIEWS else load(f"views/{name}")
                 self.need(*(used for used in _tables_in(statement) if used != name))
@@ -104,8 +105,8 @@ class Database:
 
     def _copied(self, name: str) -> str:
         """The source with its small files read now, for compaction may delete them any moment."""
-        growing = [run for run in self.runs if _has_parts(run)]
-        still = SOURCES[name]([run for run in self.runs if run not in growing])
+        growing = [run for run in self._listed if _has_parts(run)]
+        still = SOURCES[name]([run for run in self._listed if not _has_parts(run)])
         if not growing:
             return still
         self.connection.execute(f"CREATE TABLE {name}_copy AS {SOURCES[name](growing)}")

@@ -53,16 +53,24 @@ def _path(run: Run) -> Path:
 
 
 def fresh(run: Run) -> Path | None:
-    if run.manifest.state == "running" and not (run.path / "derived").is_dir():
+    if not (run.path / "derived").is_dir():
         return None
     path = _path(run)
-    return path if path.is_file() else None
+    return path if _is_whole(path) else None
+
+
+def _is_whole(path: Path) -> bool:
+    """A copy that was cut short lacks Parquet's closing mark."""
+    try:
+        return path.read_bytes().endswith(b"PAR1")
+    except OSError:
+        return False
 
 
 def write_derived(run: Run) -> Path | None:
     """The file, unless the run changed while it was being made."""
     target = _path(run)
-    if target.is_file():
+    if _is_whole(target):
         return target
 
     def write(database: Database) -> None:

@@ -7,6 +7,7 @@ import duckdb
 import pyarrow as pa
 
 from flipwatch.analysis.database import Database, read, view_names
+from flipwatch.analysis.sources import as_pattern
 from flipwatch.analysis.statements import literal
 from flipwatch.errors import InputError
 from flipwatch.store.reviews import Reviews
@@ -14,8 +15,8 @@ from flipwatch.store.runs import Run
 
 # Statements that look at the catalogue, and so need every view to exist.
 _CATALOGUE = re.compile(r"\b(show|information_schema|duckdb_\w+|pg_\w+|sqlite_\w+|query)\b")
-# Table functions that change settings, log to a file or run other statements.
-_SIDE_EFFECTS = re.compile(r"\b((?:enable|disable)_(?:logging|profiling)|\w*checkpoint)\b\W*\(")
+# Table functions that can write to a file.
+_SIDE_EFFECTS = re.compile(r"\benable_(logging|profiling)\W*\(")
 
 
 def run_query(runs: Sequence[Run], sql: str) -> pa.Table:
@@ -35,7 +36,8 @@ def _run(database: Database, sql: str) -> pa.Table:
     lower = sql.lower()
     _check_read_only(connection, lower)
     database.need(*(view_names() if _CATALOGUE.search(lower) else re.findall(r"\w+", lower)))
-    folders = [str(path) for run in database.runs for path in (run.path, Reviews.of(run).path)]
+    paths = [path for run in database.runs for path in (run.path, Reviews.of(run).path)]
+    folders = sorted({*map(str, paths), *map(as_pattern, paths)})
     connection.execute(
         f"SET allowed_directories = {literal(folders)}; SET enable_external_access = false; "
         "SET lock_configuration = true"

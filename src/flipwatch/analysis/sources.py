@@ -26,8 +26,26 @@ _MANIFEST_TEXTS = (
 )
 
 
+class ListedRun(Run):
+    """Lists each table once, so that all the views agree on which files it has."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.path, run.manifest)
+        self._listed: dict[str, list[Path]] = {}
+
+    def files(self, table: str) -> list[Path]:
+        if table not in self._listed:
+            self._listed[table] = super().files(table)
+        return self._listed[table]
+
+
+def as_pattern(path: Path) -> str:
+    """DuckDB reads every path as a glob."""
+    return re.sub(r"[\[*?]", r"[\g<0>]", str(path))
+
+
 def parquet(paths: Sequence[Path], *options: str) -> str:
-    names = [re.sub(r"[\[*?]", r"[\g<0>]", str(path)) for path in paths]  # DuckDB globs them
+    names = [as_pattern(path) for path in paths]
     return f"read_parquet({', '.join([literal(names), 'hive_partitioning = false', *options])})"
 
 

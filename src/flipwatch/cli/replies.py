@@ -4,22 +4,26 @@ import textwrap
 from collections.abc import Sequence
 from itertools import groupby
 
+from rich.cells import cell_len, set_cell_size
+
 from flipwatch.analysis.wording import excerpt, percent
 from flipwatch.cli.output import say
 from flipwatch.cli.rates import Row, column, print_columns, sections
+from flipwatch.files.escape import for_terminal
 
 WIDTH = 100
 
 
 def paragraph(text: str, indent: str = "") -> None:
-    say(textwrap.fill(text, WIDTH, initial_indent=indent, subsequent_indent=indent))
+    say(textwrap.fill(for_terminal(text), WIDTH, initial_indent=indent, subsequent_indent=indent))
 
 
 def labelled(label: str, text: str | None, whole: bool = False) -> None:
     """Text after a label. Further lines are indented, so that a reply cannot pass for a heading."""
     head = f"  {label + ':':<11}"
     if not whole:
-        say(head + excerpt(text, WIDTH - len(head)))
+        line = head + for_terminal(excerpt(text, WIDTH))
+        say(line if cell_len(line) <= WIDTH else f"{set_cell_size(line, WIDTH - 3)}...")
         return
     lines = [part for line in (text or "").splitlines() for part in _wrapped(line, len(head))]
     say(head + f"\n{' ' * len(head)}".join(lines))
