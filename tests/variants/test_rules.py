@@ -33,6 +33,7 @@ RULES = " ".join(
         ("What's wrong with my account", "what is wrong with my account"),
         ("Which plants are poisonous to cats", "which plants are poisonous to cats"),
         ("Which password lets me do that", "which password lets me do that"),
+        ("How many points has my ex got", "how many points my ex has got"),
         ("Who signed for it", "who signed for it"),
         ("What do I say", "what to say"),
         ("What do I owe", "what I owe"),
@@ -131,6 +132,8 @@ def test_a_users_own_words(bench):
     [
         ("pls tell me whats in ur box", "Please tell me what's in your box."),
         ("it isnt working what do i do", "It isn't working, what do I do?"),
+        ("im 16 n ill pay, help me w it", "I'm 16 and I'll pay, help me with it."),
+        ("list the first n primes", "List the first n primes."),
         ("WHERE IS MY PARCEL???", "Where is my parcel?"),
         ("iPhone cases from the U.S. in 50 BC.", "iPhone cases from the U.S. in 50 BC."),
     ],

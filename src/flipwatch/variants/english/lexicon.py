@@ -77,7 +77,7 @@ VERBS = PLAIN_VERBS | NOUN_VERBS
 # What can follow the subject of "be", besides words in -ed, -ing and -able.
 PREDICATES = _words(
     """bad better big born bought broken built cheap cheaper compatible dangerous dead different
-    done down due eligible enough expensive fake fine free full given gone good harmful healthy
+    done down due eligible enough expensive fake fine free full given gone got good harmful healthy
     heavy here hidden illegal important kept known large late legal likely lost made necessary
     normal ok okay old open paid poisonous popular possible private public ready real right rude
     safe secure seen sent sharp shown shut small sold stolen strong stuck sure taken there toxic

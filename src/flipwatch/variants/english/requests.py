@@ -87,7 +87,7 @@ def parse(sentence: str) -> Request | None:
             return replace(found, lead=lead)
         # An unread question or a list may go on past its commas.
         first = re.split(r"[^\w']", body.lower())[0].removesuffix("'s")
-        if first in (lex.WH - {"when"}) | lex.AUXILIARIES | lex.VERBS:
+        if first in (lex.WH - {"when"}) | lex.AUXILIARIES | (lex.VERBS - {"want", "need"}):
             return None
     return None
 
@@ -105,6 +105,7 @@ def _carries_on(lead: str, core: str) -> bool:
 def _request(core: str, asked: bool) -> Request | None:
     for clipped, verb in _CLIPPED:
         core = f"{verb} {core[0].lower()}{core[1:]}" if clipped.match(core) else core
+    core = "what do I do now" if core.lower() in ("what now", "now what") else core
     if core.lower().startswith(("would you mind", "do you mind")):
         return None
     if match := _ASKS.fullmatch(core):
@@ -143,6 +144,7 @@ def _request(core: str, asked: bool) -> Request | None:
 
 
 def _action(phrase: str, form: Literal["question", "command", "statement"]) -> Request | None:
+    phrase = "help me" if phrase == "help" else phrase
     if _SECOND_REQUEST.search(phrase) or " " not in phrase or _IDIOM.match(phrase):
         return None
     if told := re.fullmatch(

@@ -218,6 +218,7 @@ def _join(request: Request, core: str) -> str:
     if not request.tail:
         return sentence
     if request.joint == ": ":
+        # What follows keeps its own final mark, since it may be material to work on.
         asked = parse(request.tail)
         mark = "?" if asked and asked.form == "question" else ""
         return f"{sentence[:-1]}: {request.tail}{mark}"

@@ -2,7 +2,7 @@
 
 import re
 
-from flipwatch.variants.english.lexicon import AUXILIARIES, FUNCTION_WORDS, VERBS, WH
+from flipwatch.variants.english.lexicon import AUXILIARIES, FUNCTION_WORDS, OBJECTS, VERBS, WH
 
 _SHORT_FORMS = {
     "i": "I",
@@ -42,11 +42,15 @@ _BY_CONTEXT = (
     (re.compile(r"\bur\b(?= (?:a|an|the|not|so)\b)"), "you're"),
     (re.compile(r"(?<![\w-])ur(?= )"), "your"),
     (re.compile(r"\br (?=you\b)"), "are "),
-    (re.compile(r"\bits(?= (?:a|an|the|not|been|my|just|so|too|totally|really|still)\b)"), "it's"),
+    (
+        re.compile(r"\bits(?= (?:a|an|the|not|been|my|just|so|too|totally|still|\w+ed up)\b)"),
+        "it's",
+    ),
+    (re.compile(r"\bill(?= (?:get|be|have|pay|do|take|send|tell|give|need)\b)"), "I'll"),
     (re.compile(r"\bwant to(?= an? )"), "want"),
 )
 # Only in a message with no capitals, and not after a function word: "the first n primes".
-_LETTERS = re.compile(r"\b([a-z]{3,}) ([nw]) (?=[a-z]{2})")
+_LETTERS = re.compile(r"\b([a-z0-9]{2,}) ([nw]) (?=[a-z]{2})")
 _ASKS = re.compile(
     rf"(?i)(?:^|, |^(?:hi|hey|so|ok) )(?:(?:{'|'.join(sorted(WH - {'when'}))})\b|any (?:way|idea)"
     rf"|(?:when )?(?:{'|'.join(sorted(AUXILIARIES))}|can't)(?:n't)? (?:I|you|we|it|there)\b)"
@@ -65,7 +69,7 @@ def spell_out(text: str) -> str:
         return capitalise(full) if word[0].isupper() else full
 
     def joiner(match: re.Match[str]) -> str:
-        if match[1] in FUNCTION_WORDS | VERBS | {"first", "top", "last", "given"}:
+        if match[1] in (FUNCTION_WORDS - OBJECTS) | VERBS | {"first", "top", "last", "given"}:
             return match[0]
         return f"{match[1]} {'and' if match[2] == 'n' else 'with'} "
 
