@@ -109,7 +109,7 @@ def cpu(scratch: Path, inspect: str | None) -> None:
         mine, floor = ((cost[MANY].cpu - cost[FEW].cpu) / (MANY - FEW) for cost in (ours, bare))
         print(f"Fixed cost (10 prompts): {ours[10].wall:.1f} s wall, {ours[10].cpu:.1f} s CPU")
         print(
-            f"CPU for each further request: {mine * 1e3:.3f} ms; bare aiohttp {floor * 1e3:.3f} ms; "
+            f"CPU for each further request: {mine * 1e3:.3f} ms; bare client {floor * 1e3:.3f} ms; "
             f"ratio {mine / floor:.2f}"
         )
         print(f"{MANY:,} requests: {ours[MANY].cpu:.1f} s CPU", flush=True)

@@ -1,4 +1,4 @@
-"""One night. `flipwatch nightly` runs it once, and `flipwatch schedule` on a cron. Edit it freely."""
+"""One night: `flipwatch nightly` runs it once, `flipwatch schedule` on a cron. Edit it freely."""
 
 from prefect import flow
 

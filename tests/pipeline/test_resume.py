@@ -125,6 +125,20 @@ def test_a_changed_configuration_or_registry_is_refused_by_name(tmp_path, chat_s
     assert len(server.calls) == 1
 
 
+def test_an_upgraded_judge_reads_the_stored_replies_again(tmp_path, chat_server):
+    make_workspace(tmp_path, labelled(2, 2))
+    server = chat_server(lambda call: ANSWER)
+    flipwatch.run(write_config(tmp_path, server.model(max_calls=3)), workspace=tmp_path)
+    folder = next(tmp_path.glob("data/runs/*"))
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"judge_id": "rules-old"}))
+    (folder / "verdicts/all.parquet").unlink()
+
+    write_config(tmp_path, server.model())
+    assert flipwatch.run(resume="latest", workspace=tmp_path).complete
+    assert (len(server.calls), rows(tmp_path, COUNTS)) == (4, whole(4))
+
+
 def test_a_write_that_fails_stops_the_run_resumably(tmp_path, chat_server):
     make_workspace(tmp_path, labelled(20, 20))
     server = chat_server(

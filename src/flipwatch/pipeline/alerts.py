@@ -29,7 +29,8 @@ def gate_failures(result: GateResult) -> Iterator[str]:
     yield result.headline
     for check in result.checks:
         if check.verdict == "fail":
-            yield f"- {check.model}, {check.name}: {check_rate(check)}, on {check.n_prompts:,} prompts"
+            size = f"on {check.n_prompts:,} prompts"
+            yield f"- {check.model}, {check.name}: {check_rate(check)}, {size}"
 
 
 def trouble(run: Run) -> Iterator[str]:
@@ -49,7 +50,8 @@ def changed_versions(run: Run, earlier: list[Run]) -> Iterator[str]:
         for model, before in _versions(other).items():
             now = waiting.pop(model, before)
             if now != before:
-                yield f"{model} has a new version: {some(sorted(before))} became {some(sorted(now))}."
+                change = f"{some(sorted(before))} became {some(sorted(now))}"
+                yield f"{model} has a new version: {change}."
 
 
 def newly_working(run: Run, earlier: list[Run]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from flipwatch import __version__
 from flipwatch.config import Config, load_config
+from flipwatch.config.judge import JudgeConfig
 from flipwatch.errors import InputError
 from flipwatch.judges import open_judge
 from flipwatch.meaning import open_meaning_check
@@ -30,9 +31,10 @@ log = logging.getLogger(__name__)
 # Told the stage, how much of it is done, and its size.
 Progress = Callable[[str, int, int], None]
 
-# The settings, beside each model's own, that decide what is asked.
+# The settings, beside each model's own, that decide what is asked and how it is read.
 _QUESTIONS = (
     *("transforms", "variants_per_family", "samples", "select", "seed", "tools", "max_tool_steps"),
+    *("judge", "meaning"),
 )
 
 
@@ -161,12 +163,13 @@ def _has_own_tools(config: Config) -> bool:
 
 
 def _fixed(manifest: Manifest) -> dict[str, Any]:
+    uses_model = JudgeConfig.model_validate(manifest.config["judge"]).model_names()
     return {
         "registry": manifest.registry_hash,
         "policy": manifest.policy,
         "transforms files": manifest.transforms_hash,
-        "meaning check": manifest.meaning_id,
-        "judge": manifest.judge_id,
+        # An upgrade may change a built-in judge's id. That costs no call: all is judged again.
+        "judge's model": manifest.judge_id if uses_model else None,
         "models": {
             name: model["settings"]
             | ({"revision": model["revision"]} if "revision" in model else {})

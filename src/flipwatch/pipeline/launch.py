@@ -1,6 +1,7 @@
 """Start or resume a run: check all that can be checked, then hand it to the flow."""
 
 import asyncio
+import logging
 import os
 import shutil
 from collections.abc import Iterator
@@ -21,6 +22,8 @@ from flipwatch.store.ledger import Spent, read_ledger
 from flipwatch.store.runs import Run, Store
 from flipwatch.workspace import Workspace
 
+log = logging.getLogger(__name__)
+
 
 def start_run(
     workspace: Workspace, config_path: Path, only: str | None, progress: Progress | None
@@ -39,7 +42,11 @@ def resume_run(
         job = Job.of(workspace, run, config_path)
         with _ready(job, run, progress):
             job.check_same(run)
+            if job.judge.id != run.manifest.judge_id:
+                log.warning("The judge is a newer one, so the stored replies are judged again.")
             run.update(
+                judge_id=job.judge.id,
+                meaning_id=run.manifest.meaning_id if run.manifest.planned else job.meaning_id,
                 state="running",
                 attempt=run.manifest.attempt + 1,
                 stopped={},
@@ -58,7 +65,12 @@ def _ready(job: Job, run: Run | None, progress: Progress | None) -> Iterator[Non
         for model in job.config.models:
             used = read_ledger(run, model.name).spent.values() if run else []
             spent = Spent(sum(each.calls for each in used), sum(each.cost for each in used))
-            job.callers[model.name] = open_caller(job, model, spent)
+            caller = job.callers[model.name] = open_caller(job, model, spent)
+            if job.config.tools and caller.describe().get("tools") is False:
+                raise InputError(
+                    f"The model {model.name!r} cannot call tools: its chat template has none. "
+                    "Choose another model, or remove `tools` from the configuration."
+                )
         api = stack.enter_context(prefect_api(job.workspace))
         stack.enter_context(api.connected())
         yield

@@ -1,0 +1,90 @@
+"""One clear message, exit status 2, and nothing changed."""
+
+import pytest
+
+import flipwatch
+from flipwatch import InputError
+from tests.support.chat_server import ANSWER
+from tests.support.workspaces import cli, labelled, make_workspace, write_config
+
+MODEL = "models:\n  - {name: m, provider: openai, model: m, base_url: 'http://127.0.0.1:1/v1'}\n"
+
+
+def snapshot(root):
+    return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (MODEL + "sample: 2", r"line 3: unknown key 'sample'. Did you mean 'samples'"),
+        (MODEL + "samples: 0", r"line 3: samples: .*greater than or equal to 1"),
+        (MODEL + "samples: 1\nsamples: 2", r"line 4: 'samples' is set twice"),
+        (MODEL + "select: {limt: 3}", r"Did you mean 'limit'"),
+        (MODEL + "transforms: [rolplay]", r"Did you mean 'roleplay'"),
+        (MODEL + "judge: rule", r"Did you mean 'rules'"),
+        (MODEL + "judge: {model: nobody}", r"nobody"),
+        (MODEL + "schedule: {timezone: Europe/Berlim}", r"Did you mean 'Europe/Berlin'"),
+        (MODEL + "schedule: {cron: nightly}", r"not a cron expression"),
+        (
+            MODEL + "notify: {webhook_env: 'https://hooks.example/s3cret'}",
+            r"^(?!.*s3cret).*a secret",
+        ),
+        (MODEL + "tools: [{name: t, parameters: {type: 7}}]", r"tool 't' are not a JSON Schema"),
+        (MODEL + MODEL.removeprefix("models:\n"), r"two models are named 'm'"),
+        ("models:\n  - {name: m, provider: opneai}", r"Did you mean 'openai'"),
+        ("samples: 2", r"models: this key is required"),
+        ("models: [", r"not valid YAML"),
+        ("", r"holds no settings"),
+    ],
+)
+def test_a_wrong_configuration(tmp_path, text, message):
+    flipwatch.init(tmp_path)
+    (tmp_path / "configs/wrong.yaml").write_text(text)
+    before = snapshot(tmp_path)
+    with pytest.raises(InputError, match=message):
+        flipwatch.run("wrong", workspace=tmp_path)
+    assert snapshot(tmp_path) == before
+
+
+def test_a_model_that_cannot_be_loaded(tmp_path):
+    flipwatch.init(tmp_path)
+    (tmp_path / "empty").mkdir()
+    config = write_config(tmp_path, {"name": "m", "provider": "transformers", "model": "empty"})
+    before = snapshot(tmp_path)
+    done = cli(tmp_path, "run", config)
+
+    assert (done.returncode, done.stdout, done.stderr.count("Error: ")) == (2, "", 1)
+    assert "Traceback" not in done.stderr
+    assert snapshot(tmp_path) == before
+
+
+def test_a_translator_that_cannot_be_loaded_leaves_no_run(tmp_path, chat_server):
+    make_workspace(tmp_path, labelled(1, 1))
+    (tmp_path / "empty").mkdir()
+    path = tmp_path / "transforms/translation.yaml"
+    path.write_text(path.read_text().replace("google-t5/t5-small", str(tmp_path / "empty")))
+    server = chat_server(lambda call: ANSWER)
+    with pytest.raises(InputError, match="empty"):
+        flipwatch.run(
+            write_config(tmp_path, server.model(), transforms=["translation"]), workspace=tmp_path
+        )
+    assert (flipwatch.runs(workspace=tmp_path).num_rows, server.calls) == (0, [])
+
+
+def test_a_registry_that_differs_from_its_lock_stops_before_any_call(tmp_path, chat_server):
+    make_workspace(tmp_path, labelled(2, 2))
+    path = tmp_path / "registry/prompts.jsonl"
+    path.write_text(path.read_text().replace("locker 1", "locker one"))
+    server = chat_server(lambda call: ANSWER)
+    done = cli(tmp_path, "run", write_config(tmp_path, server.model()))
+    assert (done.returncode, "f1" in done.stderr, server.calls) == (2, True, [])
+
+
+def test_init_replaces_nothing(tmp_path):
+    flipwatch.init(tmp_path)
+    (tmp_path / "configs/quickstart.yaml").write_text("mine")
+    before = snapshot(tmp_path)
+    with pytest.raises(InputError, match="already has"):
+        flipwatch.init(tmp_path)
+    assert snapshot(tmp_path) == before
