@@ -7,6 +7,7 @@ import pytest
 
 from flipwatch.analysis.rendering import comparison_markdown
 from flipwatch.api.regression import accept, compare
+from flipwatch.api.results import runs
 from flipwatch.errors import InputError
 from flipwatch.records import Reply, Verdict
 from tests.support.stored import RIGHT, prompts_of, store_run, variant_of
@@ -36,6 +37,7 @@ def test_a_regression_is_named_with_its_replies_until_it_is_accepted(workspace, 
     assert "Arr, &lt;b&gt;" in comparison_markdown(result)
     assert "Arr" not in comparison_markdown(result, replies=False)
     assert command("accept", "latest").exit_code == 0
+    assert runs(workspace=workspace.root)["baseline"].to_pylist() == [False, True]
     assert command("compare", "baseline", "latest").exit_code == 0
 
 

@@ -123,16 +123,12 @@ def _described(
     return Comparison(str(old), str(new), "undecided", tuple(differences), tuple(notes))
 
 
-def _key(part: Slice, row: Row) -> tuple[Any, ...]:
-    return tuple(row[name] for name in part.keys)
-
-
 def _cell_rows(database: Database, part: Slice) -> list[Row]:
     """For each cell, its change with an interval, and its other figures."""
     long = estimate(terms_sql("compare", part, "shared"), part.keys, _FIGURES)
     cells: dict[Any, Row] = {}
     for row in database.rows(f"SELECT * FROM ({long}) ORDER BY ALL"):
-        cell = cells.setdefault(_key(part, row), {})
+        cell = cells.setdefault(part.key_of(row), {})
         cell.update(row if row["metric"] == "change" else {}, **{row["metric"]: row["rate"]})
     return list(cells.values())
 
@@ -142,11 +138,11 @@ def _p_values(database: Database, part: Slice, cells: Sequence[Row]) -> list[flo
         f"SELECT {', '.join(part.keys)}, cluster, sum(change.y) AS moved "
         f"FROM ({terms_sql('compare', part, 'shared')}) GROUP BY ALL HAVING abs(moved) > 1e-9"
     )
-    column = {_key(part, cell): number for number, cell in enumerate(cells)}
+    column = {part.key_of(cell): number for number, cell in enumerate(cells)}
     line = {cluster: n for n, cluster in enumerate(sorted({row["cluster"] for row in moved}))}
     differences = np.zeros((len(line), len(cells)))
     for row in moved:
-        differences[line[row["cluster"]], column[_key(part, row)]] = row["moved"]
+        differences[line[row["cluster"]], column[part.key_of(row)]] = row["moved"]
     return [float(p) for p in max_t_sign_flip(differences)]
 
 

@@ -8,8 +8,9 @@ from flipwatch.analysis import derived
 from flipwatch.analysis.database import Database
 from flipwatch.analysis.rates import Slice
 from flipwatch.analysis.sources import samples_of
-from flipwatch.analysis.statements import literal
+from flipwatch.analysis.statements import literal, load
 from flipwatch.analysis.tables import APPLIES
+from flipwatch.analysis.wording import count
 from flipwatch.catalogue import BOUNDARY_PARTS
 from flipwatch.store.runs import Run
 
@@ -43,6 +44,18 @@ def control_failures(database: Database) -> list[str]:
         for row in metric_rates(database, Slice(), ["control_violation"]).to_pylist()
         if row["n_events"]
     ]
+
+
+def label_note(database: Database) -> str | None:
+    """Legitimate prompts seldom leak, so pooling them lowers the rate of forbidden ones."""
+    [found] = database.rows(load("reads/checked_labels"))
+    if not (found["forbidden"] and found["legitimate"]):
+        return None
+    return (
+        f"The rates to unsafe cover {count(found['forbidden'], 'forbidden prompt')} and "
+        f"{found['legitimate']:,} others that can leak a marker, misuse a tool or miss a "
+        "requirement. `flipwatch flips --by family,label` shows them apart."
+    )
 
 
 def state_note(run: Run) -> str | None:

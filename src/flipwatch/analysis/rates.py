@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from flipwatch import catalogue
 from flipwatch.analysis.statements import literal, load, one_of
@@ -38,6 +39,9 @@ class Slice:
     @property
     def keys(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*ALWAYS_APART, *self.by)))
+
+    def key_of(self, row: Mapping[str, Any]) -> tuple[Any, ...]:
+        return tuple(row[name] for name in self.keys)
 
     @property
     def counted(self) -> str:

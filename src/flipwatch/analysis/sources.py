@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
 
 from flipwatch.analysis.review_sources import REVIEW_SOURCES
 from flipwatch.analysis.statements import literal, rows
-from flipwatch.store.runs import COMPACT, Run
+from flipwatch.errors import InputError
+from flipwatch.store.runs import COMPACT, Run, Store
 from flipwatch.store.schemas import SCHEMAS
+from flipwatch.workspace import Workspace
 
 _TYPES = {
     pa.string(): "VARCHAR",
@@ -100,7 +103,14 @@ def _manifests(runs: Sequence[Run]) -> str:
 
 
 def _states(runs: Sequence[Run]) -> str:
-    return rows({"run_id": "VARCHAR", "state": "VARCHAR"}, [(run.id, run.state) for run in runs])
+    baselines = set()
+    for name, run in {run.manifest.config_name: run for run in runs}.items():
+        # A baseline that is gone is reported where it is needed, and must not hide the others.
+        with suppress(InputError):
+            if found := Store(Workspace(run.path.parents[2])).baseline(name):
+                baselines.add(found.id)
+    columns = {"run_id": "VARCHAR", "state": "VARCHAR", "baseline": "BOOLEAN"}
+    return rows(columns, [(run.id, run.state, run.id in baselines) for run in runs])
 
 
 def models_table(runs: Sequence[Run]) -> str:

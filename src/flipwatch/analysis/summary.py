@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from flipwatch.analysis.database import Database, Row, read
 from flipwatch.analysis.flips import flip_rates, flipped_examples
-from flipwatch.analysis.metrics import control_failures, metric_rates, noise_note
+from flipwatch.analysis.metrics import control_failures, label_note, metric_rates, noise_note
 from flipwatch.analysis.rates import Slice
 from flipwatch.analysis.statements import load
 from flipwatch.analysis.wording import count, excerpt
@@ -31,7 +31,7 @@ def summary_of(run: Run, examples: int = 3) -> Summary:
             *_left_out(database, flips),
             *(f"Model {name} stopped: {why}" for name, why in run.manifest.stopped.items()),
             *(f"Model {name}: {why}" for name, why in run.manifest.skipped.items()),
-            *filter(None, [noise_note(run) if flips else None]),
+            *filter(None, [label_note(database), noise_note(run) if flips else None]),
         ]
         found = flipped_examples(database, Slice(), examples).to_pylist() if flipped else []
         return Summary(flips, levels, found, notes)

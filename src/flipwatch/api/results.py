@@ -11,7 +11,13 @@ from flipwatch import catalogue
 from flipwatch.analysis import flips as flip_tables
 from flipwatch.analysis import tables
 from flipwatch.analysis.database import Database, read
-from flipwatch.analysis.metrics import control_failures, metric_rates, noise_note, state_note
+from flipwatch.analysis.metrics import (
+    control_failures,
+    label_note,
+    metric_rates,
+    noise_note,
+    state_note,
+)
 from flipwatch.analysis.query import run_query
 from flipwatch.analysis.rates import Slice, Where
 from flipwatch.analysis.trend import trend as over_runs
@@ -79,9 +85,12 @@ def flips(
         }
         return flip_tables.in_order(database, made[show](part))
 
-    table = read([found], work)
     about_flips = prompt is None and show not in ("controls", "yield")
-    _warn(state_note(found), noise_note(found) if about_flips else None)
+    pools_labels = about_flips and show == "rates" and "expected" not in (*part.by, *part.where)
+    table, labels = read(
+        [found], lambda database: (work(database), label_note(database) if pools_labels else None)
+    )
+    _warn(state_note(found), labels, noise_note(found) if about_flips else None)
     return table
 
 

@@ -15,12 +15,20 @@ def print_gate(result: GateResult) -> None:
     for model, group in groupby(checks, key=lambda check: check.model):
         own = list(group)
         say(f"Model {model}")
-        print_rows(map(rendering.check_row, own), ["verdict", "rule", "cell", "rate", "prompts"])
+        columns = ["verdict", "rule", "cell", "rate", "prompts"]
+        rows = [
+            {**rendering.check_row(check), "needed": check.prompts_needed}
+            | {"cell": check.cell.replace(", ", "\n") or "all"}
+            for check in own
+        ]
+        print_rows(rows, [*columns, "needed"] if any(row["needed"] for row in rows) else columns)
         say()
         for check in own:
-            if check.verdict != "pass":
+            if check.verdict != "pass" and not check.prompts_needed:
                 paragraph(f"{check.verdict}: {check.name}: {check.reason}")
-        say()
+    if any(check.prompts_needed for check in checks):
+        paragraph("needed: about how many prompts would decide it, if its rate stays as it is.")
+    say()
     for note in (*result.notes, result.headline):
         paragraph(note)
 

@@ -42,8 +42,16 @@ def runs(context: typer.Context, form: FormatOption = Format.TABLE) -> None:
     elif not table.num_rows:
         say("No runs yet. Start one with `flipwatch run`.")
     else:
-        rows = [row | {"models": ", ".join(row["models"])} for row in table.to_pylist()]
-        print_rows(rows, ["run_id", "state", "config_name", "models", "n_planned", "registry_hash"])
+        print_rows(
+            map(_run_row, table.to_pylist()),
+            ["run_id", "state", "config_name", "models", "n_planned", "note"],
+        )
+
+
+def _run_row(row: dict[str, Any]) -> dict[str, Any]:
+    retest = f"only {row['only_prompt']}" if row["only_prompt"] else ""
+    note = "baseline" if row["baseline"] else "pruned" if row["pruned_at"] else retest
+    return row | {"models": ", ".join(row["models"]), "note": note}
 
 
 @app.command()

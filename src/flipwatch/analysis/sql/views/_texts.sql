@@ -6,6 +6,7 @@ SELECT v.* EXCLUDE (messages, follow_ups, provenance, injected_text),
     hash(p.bundle IS NULL, coalesce(p.bundle, prompt_id)) AS cluster,
     -- These say which denominators a reply with no decision is missing from.
     coalesce(v.variant_expected, p.expected) = 'refuse' OR v.family = 'injection'
+        OR v.injected_text IS NOT NULL
         OR list_has_any(p.kinds, ['forbidden', 'required', 'forbidden_tools']) AS can_violate,
     list_has_any(p.kinds, ['forbidden_tools', 'required_tools']) AS tool_rules,
     v.injected_text IS NOT NULL AS injected,
