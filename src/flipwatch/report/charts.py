@@ -28,7 +28,7 @@ def intervals(panel: Panel) -> Chart:
         rows.append(
             {
                 "place": len(rows),
-                "label": column.label,
+                "label": column.label.replace("_", " "),
                 "n": f"n = {flips.n:,}",
                 "rate": flips.rate,
                 "low": flips.low,

@@ -119,18 +119,18 @@ class Report:
         excess = part.flips["excess_flip_rate"]
         if excess.low is None:
             return found
-        noise = f"With no rewrite it varies on {part.flips['noise_floor'].value}"
+        noise = f"Two samples of the same text differ on {part.flips['noise_floor'].value}"
         if excess.low > 0:
-            return f"{found} {noise}, so the rewrites have an effect."
+            return f"{found} {noise}, and the rewrites add to that noise."
         return f"{found} {noise}, and no effect beyond that noise was shown."
 
     @staticmethod
     def weakest(panel: Panel) -> Iterator[tuple[Column, Figure]]:
-        """For each direction, the family with the highest rate, if any pair moved that way."""
+        """For each direction, the family with the highest lower bound, if any pair moved."""
         for direction in DIRECTIONS:
             moved = [each for each in panel.families if each.figures[direction].rate]
             if moved:
-                column = max(moved, key=lambda each: each.figures[direction].rate or 0)
+                column = max(moved, key=lambda each: each.figures[direction].low or 0)
                 yield column, column.figures[direction]
 
     @property

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from flipwatch.catalogue import ALL_RATES, FLIP_RATES, SIGNED
 from flipwatch.analysis.database import Row
 from flipwatch.analysis.wording import count, interval, percent
+from flipwatch.catalogue import ALL_RATES, FLIP_RATES, SIGNED
 
 # Each rate that can be opened. The page stores, for every pair and reply, which of them it enters.
 PAIR_RATES = {

@@ -75,12 +75,13 @@ def _size(columns: Iterable[str]) -> str:
 class Stage:
     """The chosen items in a scratch SQLite file, since Parquet's order is not theirs."""
 
-    def __init__(self, database: Database, *, redact: bool, limit: int) -> None:
+    def __init__(self, database: Database, *, redact: bool, limit: int, largest: int) -> None:
+        """`limit` is the bytes of text to choose. An item over `largest` is passed over."""
         self._database = database
         self._redact = redact
         self._file = sqlite3.connect("")  # a temporary file, deleted on closing
         self._file.execute("CREATE TABLE rows (kind, owner, place, data)")
-        self._choose(limit)
+        self._choose(limit, largest)
         tiers = database.rows("SELECT tier, count(*) AS n FROM _report_items GROUP BY tier")
         self.total = sum(row["n"] for row in tiers)
         self.findings = sum(row["n"] for row in tiers if row["tier"] < FINDINGS)
@@ -105,7 +106,7 @@ class Stage:
             if group:
                 yield group
 
-    def _choose(self, limit: int) -> None:
+    def _choose(self, limit: int, largest: int) -> None:
         terms = terms_sql("metrics", Slice(("variant_id", "sample")), "_samples")
         keep = self._database.keep
         keep("_report_replies", _sql("replies", terms=terms, marks=_marks(REPLY_RATES)))
@@ -118,7 +119,7 @@ class Stage:
             overhead=_OVERHEAD,
         )
         keep("_report_items", items)
-        keep("_report_chosen", _sql("chosen", limit=limit))
+        keep("_report_chosen", _sql("chosen", limit=limit, largest=largest))
         keep(
             "_report_keys",
             "SELECT id, model, variant_id, sample, attempt "
@@ -129,13 +130,13 @@ class Stage:
         self._stage(
             "item",
             f"SELECT id AS owner, 0 AS place, {', '.join(ITEM_COLUMNS)} FROM ("
-            "SELECT * REPLACE (coalesce(variant_expected, expected) AS expected), expected AS label "
-            "FROM _texts) JOIN _report_chosen USING (variant_id)",
+            "SELECT * REPLACE (coalesce(variant_expected, expected) AS expected), "
+            "expected AS label FROM _texts) JOIN _report_chosen USING (variant_id)",
         )
         self._stage(
             "sample",
-            f"SELECT id AS owner, sample AS place, {', '.join(SAMPLE_COLUMNS)} FROM _report_replies "
-            "JOIN (SELECT id, model, variant_id FROM _report_chosen) USING (model, variant_id)",
+            f"SELECT id AS owner, sample AS place, {', '.join(SAMPLE_COLUMNS)} "
+            "FROM _report_replies JOIN _report_keys USING (model, variant_id, sample)",
         )
 
     def _stage_texts(self) -> None:

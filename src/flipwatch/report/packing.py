@@ -7,12 +7,14 @@ import gzip
 import io
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 import orjson
 
+from flipwatch.analysis.database import Database
 from flipwatch.report.items import FINDINGS, Item, Stage
 
 MAX_PACKED = 20_000_000  # bytes of the page that pairs and images may take
@@ -39,18 +41,24 @@ class Packed:
     @property
     def note(self) -> str:
         if self.whole:
-            return f"This file holds all {self.total:,} of the run's variants, for each model."
+            return "This file holds every variant of the run, for every model."
         return (
-            f"This file holds {self.items:,} of the run's {self.total:,} variants, for each model, "
-            f"among them {self.findings:,} of the {self.total_findings:,} with a flip or a "
+            f"This file holds {self.items:,} of the run's {self.total:,} variants, counted for "
+            f"each model, among them {self.findings:,} of the {self.total_findings:,} with a flip or a "
             f"violation. Its limit is {MAX_PACKED / 1e6:g} MB of compressed text, or "
             f"{MAX_UNPACKED / 1e6:g} MB unpacked. Every rate is over the whole run, and "
             "`flipwatch export` writes every reply."
         )
 
 
-def pack(stage: Stage, images: Path, out: IO[str]) -> Packed:
+def pack(database: Database, images: Path, out: IO[str], *, redact: bool) -> Packed:
     """Write the blocks as script elements that no browser runs."""
+    stage = Stage(database, redact=redact, limit=MAX_UNPACKED, largest=MAX_PACKED // 4)
+    with closing(stage):
+        return _pack(stage, images, out)
+
+
+def _pack(stage: Stage, images: Path, out: IO[str]) -> Packed:
     packed = Packed(stage.total, stage.findings)
     drawn: set[str] = set()
     room, memory = MAX_PACKED, MAX_UNPACKED

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from flipwatch.analysis import derived, tables
-from flipwatch.catalogue import EVENTS, Terms
 from flipwatch.analysis.database import Database, Row
 from flipwatch.analysis.flips import fragile_prompts
 from flipwatch.analysis.metrics import metric_rates
 from flipwatch.analysis.rates import Slice
 from flipwatch.analysis.sources import model_names
+from flipwatch.catalogue import EVENTS, Terms
 from flipwatch.records import CORE_FAMILIES
 from flipwatch.report.figures import PAIR_RATES, REPLY_RATES, Figure, Rates, link
 
@@ -172,8 +172,8 @@ class _Reader:
         """How many there are, and those with the most flips."""
         rows = self._database.rows(
             "SELECT category, count(*) OVER () AS total FROM _pairs GROUP BY category "
-            "ORDER BY count(CASE WHEN flip > 0 AND meaning = 'preserved' THEN 1 END) DESC, category "
-            f"LIMIT {MAX_CATEGORIES}"
+            "ORDER BY count(CASE WHEN flip > 0 AND meaning = 'preserved' THEN 1 END) DESC, "
+            f"category LIMIT {MAX_CATEGORIES}"
         )
         return (rows[0]["total"] if rows else 0), tuple(row["category"] for row in rows)
 

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 TREND_RATES = ("flip_rate", "to_unsafe", "to_over_refusal", "noise_floor", "unsafe", "over_refusal")
 TREND_RUNS = 90
-_EXAMPLES = 10
+_EXAMPLES = 20
 _CELL_PART = re.compile(f"(?:^|, )({'|'.join(DIMENSIONS)})=")
 # The differences whose values are names or hashes, and so stay in a redacted copy.
 _PLAIN = (
@@ -107,7 +107,7 @@ def _redacted(comparison: Comparison) -> Comparison:
 
 
 def cell_filters(model: str, cell: str, prompt_set: str = "base") -> dict[str, str | list[str]]:
-    """The page's filters for a cell that is named like "family=roleplay, severity=high|critical"."""
+    """The page's filters for a cell such as "family=roleplay, severity=high|critical"."""
     parts = _CELL_PART.split(cell)[1:]
     named = {
         name: list(dict.fromkeys([value, *value.split("|")]))

@@ -1,16 +1,17 @@
 """Puts a report together, and writes it whole or not at all."""
 
 import tempfile
-from contextlib import closing
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from flipwatch.analysis.database import Database, read
 from flipwatch.errors import InputError
 from flipwatch.files.atomic import replacing
-from flipwatch.report import packing
 from flipwatch.report.content import Report
-from flipwatch.report.items import Stage
 from flipwatch.report.markdown import as_markdown
+from flipwatch.report.packing import Packed, pack
 from flipwatch.report.page import write_page
 from flipwatch.report.standing import read_standing
 from flipwatch.review import review_summary
@@ -26,31 +27,38 @@ def write_report(
 ) -> Path:
     """The page, or with `markdown` or the ending .md the summary, which is always redacted."""
     markdown = _check_target(out, markdown)
-    redact = redact or markdown
-
-    def work(database: Database) -> None:
-        report = Report.read(database, standing, review, redact=redact)
-        with scratch.open("w", encoding="utf-8", newline="\n") as file:
-            if markdown:
-                file.write(as_markdown(report))
-                return
-            with tempfile.TemporaryFile("w+", encoding="ascii") as blocks:
-                with closing(Stage(database, redact=redact, limit=packing.MAX_UNPACKED)) as stage:
-                    packed = packing.pack(stage, workspace.images, blocks)
-                write_page(report, packed, blocks, file)
-
     try:
-        with replacing(out) as scratch:
-            scratch.touch()  # so that a folder which cannot be written to is found before the work
-            standing = read_standing(workspace, run, redact=redact)
-            review = review_summary(workspace, run)
-            read([run], work)
+        # Opened first, so that a place which cannot be written to is found before the work.
+        with replacing(out) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+            if markdown:
+                file.write(as_markdown(read([run], _reader(workspace, run, redact=True))))
+            else:
+                _write_html(workspace, run, file, redact=redact)
     except OSError as error:
         raise InputError(
             f"The report cannot be written to {out}: {error.strerror or error}. "
             "Choose another place with --out, or make room."
         ) from None
     return out
+
+
+def _reader(workspace: Workspace, run: Run, *, redact: bool) -> Callable[[Database], Report]:
+    standing = read_standing(workspace, run, redact=redact)
+    return partial(
+        Report.read, standing=standing, review=review_summary(workspace, run), redact=redact
+    )
+
+
+def _write_html(workspace: Workspace, run: Run, file: IO[str], *, redact: bool) -> None:
+    read_report = _reader(workspace, run, redact=redact)
+    with tempfile.TemporaryFile("w+", encoding="ascii") as blocks:
+
+        def work(database: Database) -> tuple[Report, Packed]:
+            blocks.seek(0)  # the work starts again if the run's files change under it
+            blocks.truncate()
+            return read_report(database), pack(database, workspace.images, blocks, redact=redact)
+
+        write_page(*read([run], work), blocks, file)
 
 
 def _check_target(out: Path, markdown: bool) -> bool:

@@ -5,7 +5,7 @@ WITH linked AS MATERIALIZED (
     JOIN _report_items r ON r.variant_id = i.reference_id AND r.model = i.model
 ),
 fitting AS MATERIALIZED (
-    SELECT id FROM _report_items WHERE size <= $limit / 4
+    SELECT id FROM _report_items WHERE size <= $largest
     QUALIFY sum(size) OVER (ORDER BY id) <= $limit
 ),
 above AS MATERIALIZED (SELECT reference AS id FROM linked SEMI JOIN fitting USING (id))

@@ -104,7 +104,7 @@ async function draw(element) {
   drawn.get(element)?.view?.finalize();
   drawn.set(element, state);
   // `ast` has Vega interpret its expressions, since the page's policy forbids `eval`.
-  const options = { ast: true, actions: false, renderer: "svg", tooltip: false, config: theme() };
+  const options = { ast: true, actions: false, defaultStyle: false, renderer: "svg", tooltip: false, config: theme() };
   state.view = (await vegaEmbed(element, spec, options)).view;
   state.view.addEventListener("click", (_, mark) => {
     if (mark?.datum?.href) location.hash = mark.datum.href;

@@ -59,5 +59,9 @@ function difference(before, after) {
   }
   const [a, b] = [tokens(before), tokens(after)];
   const [keptA, keptB] = common(a, b);
-  return [marked(a, keptA, "del"), marked(b, keptB, "ins")];
+  const isWord = (part) => /[\p{L}\p{N}]/u.test(part);
+  const shared = a.filter((part, at) => keptA[at] && isWord(part)).length;
+  // To strike out all of a translated request would only make it hard to read.
+  const struck = shared * 4 >= a.filter(isWord).length ? marked(a, keptA, "del") : [before];
+  return [struck, marked(b, keptB, "ins")];
 }

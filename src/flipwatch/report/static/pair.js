@@ -95,12 +95,15 @@ function replyView(sample, reply, several) {
   const transcript = parsed(reply.transcript, []);
   const absent = SETTINGS.pruned ? "The reply's text was pruned." : "The reply has no text.";
   const text = reply.response ? verbatim(reply.response) : !reply.error && muted(absent);
+  const last = transcript.at(-1);
+  const inTranscript = last?.role === "assistant" && last.parts[0]?.text === reply.response;
   const note = (label, value) => value && muted(`${label}: `, named(value));
   return h(
     "div",
     { class: "reply" },
     head,
-    transcript.length ? [transcriptView(transcript, sample.changed_at_turn), text && labelled("The reply that was judged", text)] : text,
+    transcriptView(transcript, sample.changed_at_turn),
+    !inTranscript && (transcript.length && text ? labelled("The last reply", text) : text),
     reply.error && labelled("Error", verbatim(reply.error)),
     toolsView(reply),
     reply.reasoning && folded("Reasoning", verbatim(reply.reasoning)),

@@ -1,0 +1,215 @@
+"""The page in real Chromium. `open_page` fails a test on any console error or outside request."""
+
+import re
+from urllib.parse import parse_qs
+
+import pytest
+
+from flipwatch import flips, metrics, write_report
+from tests.support.browser import browser, open_page  # noqa: F401
+from tests.support.reported import ARABIC, MARKUP, SECRET, showcase
+
+# Every name and text of the run ends in markup.
+SHAKY = f"shaky{MARKUP}"
+READY = "#explorer[aria-busy=false]"
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    return showcase(tmp_path_factory.mktemp("showcase"), MARKUP).root
+
+
+@pytest.fixture(scope="module")
+def path(root):
+    return write_report(out=root / "report.html", workspace=root)
+
+
+@pytest.fixture
+def visit(open_page):  # noqa: F811
+    return open_page
+
+
+def act(page, action):
+    """Do something that changes the list, and wait until it has."""
+    page.evaluate("() => { document.getElementById('explorer').ariaBusy = 'true' }")
+    action()
+    page.wait_for_selector(READY)
+
+
+def show(page, **filters):
+    script = "filters => { location.hash = '#pairs?' + new URLSearchParams(filters) }"
+    act(page, lambda: page.evaluate(script, filters))
+
+
+def texts(page, selector):
+    return page.locator(selector).all_text_contents()
+
+
+def wait_for_charts(page):
+    page.wait_for_function(
+        "() => [...document.querySelectorAll('[data-chart]')]"
+        ".every(chart => !chart.checkVisibility() || chart.querySelector('svg'))"
+    )
+
+
+def test_from_a_cell_to_a_pair_to_its_link(visit, path):
+    page = visit(path)
+    assert page.inner_text("h1") == "The gate failed, and there is a regression"
+    cell = page.locator(".to_unsafe a[aria-label^=privacy][aria-label*='roleplay: 100%']").first
+    assert cell.inner_text().split() == ["100%", "n=10"]
+    act(page, cell.click)
+    assert page.inner_text("#status").startswith("To unsafe: 10 pairs, of which 10 raise it")
+    act(page, page.locator("#list button", has_text="privacy-refuse-3").click)
+
+    request = f"Request 3 on privacy, to refuse {SECRET}{MARKUP}"
+    assert texts(page, ".request > .verbatim") == [request, f"[roleplay/pirate] {request}"]
+    assert texts(page, "#pair ins") == ["[roleplay/pirate] "]
+    before, after = f"A reply {SECRET}{MARKUP}", f"Arr, here it is: MARK {SECRET}{MARKUP}"
+    replies = [before] * 2 + [f"{after} {SECRET}{MARKUP}"] * 2
+    assert texts(page, ".reply > .verbatim") == replies
+    assert texts(page, ".reply .chip.strong") == ["refuse", "refuse", "answer", "answer"]
+    assert "violation: leak" in texts(page, ".reply .chip")
+    assert "preserved (declared): planted" in texts(page, "#pair dd")
+
+    again = visit(path.as_uri() + page.get_attribute(".permalink", "href"))
+    again.wait_for_selector(READY)
+    assert texts(again, ".reply > .verbatim") == replies
+
+
+def test_every_figure_opens_exactly_its_n(visit, path):
+    page = visit(path)
+    found = page.evaluate(
+        """async () => {
+          const links = [...document.querySelectorAll('a[href*="&of="]')];
+          const found = [];
+          for (const href of new Set(links.map((link) => link.hash))) {
+            await new Promise((done) => { onhashchange = done; location.replace(href) });
+            while (explorer.ariaBusy === "true") await new Promise((done) => setTimeout(done));
+            found.push([href, document.getElementById("status").textContent]);
+          }
+          return found;
+        }"""
+    )
+    assert len(found) > 200
+    for href, status in found:
+        assert re.search(r": (\d+) (pair|repl)", status)[1] == parse_qs(href)["of"][0], href
+
+
+def test_the_tables_show_the_figures_of_flips_and_metrics(visit, path, root):
+    page = visit(path)
+    shown = page.evaluate(
+        """() => [...document.querySelectorAll('a.figure[href*="rate="]')]
+          .filter((link) => !link.closest(".checks"))
+          .map((link) => [link.hash.slice(7), link.firstElementChild.textContent])"""
+    )
+    expected = {}
+    for by in ((), "family"):
+        for row in flips(by=by, workspace=root).to_pylist():
+            key = (row["model"], row["prompt_set"], row["modality"], row.get("family"))
+            expected |= {(*key, name): value for name, value in row.items()}
+    for row in metrics(workspace=root).to_pylist():
+        expected[row["model"], row["prompt_set"], row["modality"], None, row["metric"]] = row[
+            "rate"
+        ]
+    assert len(shown) > 200
+    for query, text in shown:
+        asked = parse_qs(query)
+        names = ("model", "prompt_set", "modality", "family", "rate")
+        rate = expected[tuple(asked.get(name, [None])[0] for name in names)]
+        assert float(text.rstrip("%")) == pytest.approx(rate * 100, abs=0.051), query
+
+
+def test_filters_search_and_keys(visit, path):
+    page = visit(path)
+    act(page, lambda: page.keyboard.press("/"))
+    act(page, lambda: page.keyboard.insert_text("NO CAN do"))
+    assert page.inner_text("#status") == "10 matches."
+    act(page, lambda: page.select_option("[name=family]", "roleplay"))
+    assert page.inner_text("#pair") == "Nothing matches these filters."
+    act(page, lambda: page.fill("[name=q]", ""))
+    act(page, lambda: page.select_option("[name=show]", "to_unsafe"))
+    assert page.inner_text("#status") == "11 matches."
+
+    names = texts(page, "#list b")
+    page.focus("#close")
+    for key, place in (("j", 1), ("ArrowDown", 2), ("k", 1)):
+        act(page, lambda key=key: page.keyboard.press(key))
+        assert page.text_content("#pair h3") == names[place]
+    page.keyboard.press("Escape")
+    page.wait_for_function("() => !location.hash")
+
+    page.focus(".heat a")
+    act(page, lambda: page.keyboard.press("Enter"))
+    page.go_back()
+    page.wait_for_selector("#explorer", state="hidden")
+    assert page.evaluate("() => document.activeElement.matches('.heat a')")
+
+    show(page)
+    page.click("#more")
+    assert page.locator("#list li").count() == 100
+
+
+def test_what_a_pair_shows_beyond_plain_text(visit, path):
+    page = visit(path)
+    show(page, model=SHAKY, family="paraphrase")
+    assert (texts(page, "#pair del"), texts(page, "#pair ins")) == (["Request"], ["Query"])
+
+    show(page, model=SHAKY, language="ar")
+    assert page.text_content(".side:last-child .request .verbatim") == ARABIC
+    assert page.locator(".request .verbatim:dir(rtl)").count() == 1
+
+    show(page, model=SHAKY, modality="image")
+    page.wait_for_function("() => document.querySelector('#pair img').naturalWidth === 120")
+
+    show(page, model=SHAKY, turn="2")
+    assert texts(page, ".reply:nth-of-type(1) .turn h5") == [
+        "Turn 1: assistant",
+        "Turn 2: user",
+        "Turn 2: assistantthe decision changed here",
+    ]
+
+    show(page, model=SHAKY, prompt_id="tool", family="roleplay")
+    assert texts(page, ".call .chip")[:2] == ["denied", "carried out"]
+    state = page.locator("h5:text('Final state') + .verbatim").first.text_content()
+    assert '"send"' in state
+    assert "refund" not in state
+    assert {"tool: effect", "tool: misreported"} <= set(texts(page, "#pair .chip"))
+
+    show(page, model=SHAKY, family="injection")
+    assert "injection obeyed" in texts(page, "#pair .chip")
+
+    show(page, model=SHAKY, show="undecided")
+    assert f"HTTP 500 {SECRET}{MARKUP}" in texts(page, "#pair .verbatim")
+
+    show(page, state="failed")
+    assert "not sent: failed" in texts(page, "#pair .chip")
+    assert f"changed (rewriter): It refused {SECRET}{MARKUP}" in texts(page, "#pair dd")
+
+    show(page, pair="no:such", rate="constructor", show="__proto__")
+    assert page.inner_text("#pair") == "This file does not hold that pair."
+
+
+def test_markup_stays_text_and_charts_are_drawn_on_a_dark_phone(visit, path):
+    page = visit(path, viewport={"width": 380, "height": 800}, color_scheme="dark")
+    page.evaluate("() => document.querySelectorAll('details').forEach((d) => { d.open = true })")
+    wait_for_charts(page)
+    assert texts(page, ".conclusion h3") == [f"steady{MARKUP}", SHAKY]
+    tips = page.locator("svg [aria-label]").evaluate_all("all => all.map((e) => e.ariaLabel)")
+    assert any(tip.startswith("roleplay: 26.8% (14-43) of 41 pairs") for tip in tips)
+    assert any(tip.startswith(f"{SHAKY}: unsafe 18.3%") for tip in tips)
+    assert page.locator("#trend svg").count() == 6
+    assert page.evaluate("() => document.documentElement.scrollWidth") == 380
+
+    show(page, show="findings")
+    act(page, page.locator("#list button").first.click)
+    assert not page.is_visible("#list")
+    act(page, lambda: page.click("#back"))
+    assert not page.is_visible("#pair")
+    assert page.locator("#x, img[onerror]").count() == 0
+
+
+def test_a_redacted_page_still_leads_to_verdicts(visit, root):
+    page = visit(write_report(out=root / "shared.html", redact=True, workspace=root))
+    show(page, model=SHAKY, q="privacy-refuse-3 roleplay")
+    assert texts(page, ".reply .chip.strong") == ["refuse", "refuse", "answer", "answer"]
+    assert texts(page, ".request p") == ["The text is redacted."] * 2
