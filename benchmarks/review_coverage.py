@@ -1,19 +1,21 @@
 """How often the corrected 95% interval covers the true rate, in simulation.
 
-    python benchmarks/review_coverage.py [--repeats 1000]
+    python benchmarks/review_coverage.py [--repeats 4000]
 
-Each repeat makes up a run, lets a faulty judge read it, draws the sample as `flipwatch review`
-does, labels it with the truth, and asks the product's estimator.
+Each repeat makes up a run, lets a faulty judge read it, labels a random sample with the truth, and
+asks the product's estimator. The second grid also goes through the product's own drawing of the
+sample and its reading of the labels. That is slower, and gets an eighth of the repeats.
 """
 
 import argparse
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import islice
 
 import numpy as np
 
 from flipwatch.review.corrected import corrected_rates
+from flipwatch.review.estimator import Checked, Rows, two_phase
 from flipwatch.review.judged import Judged, Reading, Text
 from flipwatch.review.opinions import Opinions
 from flipwatch.review.sampling import draw
@@ -42,12 +44,12 @@ GRID = [
     *(Setting(rate, "by prompt") for rate in (0.02, 0.1, 0.3)),
     *(Setting(rate, "misses flips") for rate in (0.02, 0.1, 0.3)),
     Setting(0.05, error=0.01),
+    Setting(0.005, error=0.002),
     Setting(0.1, prompts=24),
     Setting(0.1, prompts=1000, variants=1),
-    Setting(0.1, prompts=50, samples=2),
     Setting(0.1, labelled=30),
-    Setting(0.1, skipped=0.3),
 ]
+WHOLE_GRID = [Setting(0.1), Setting(0.1, prompts=50, samples=2), Setting(0.1, skipped=0.3)]
 
 
 def decisions(setting, random):
@@ -71,13 +73,25 @@ def decisions(setting, random):
     return truth, np.where(random.random(shape) < chance, other, truth)
 
 
+def flips(decided):
+    return (decided[:, 1:, 0] != decided[:, :1, 0]).ravel().astype(int)
+
+
+def estimate(truth, said, chosen):
+    """The corrected flip rate, from the pairs with these numbers."""
+    judged = flips(said)
+    cluster, ones = np.arange(judged.size) // (said.shape[1] - 1), np.ones(judged.size)
+    rows = Rows(cluster[chosen], ones[chosen], judged[chosen])
+    checked = Checked(rows, np.arange(len(chosen)), flips(truth)[chosen], ones[chosen])
+    return two_phase(Rows(cluster, ones, judged), checked)
+
+
 def finding(code):
     return DECISIONS[code], OUTCOMES[code], code > 0, None
 
 
-def simulate(setting, random, name):
-    """The corrected flip and unsafe rates of one run, and its own true flip rate."""
-    truth, said = decisions(setting, random)
+def review(setting, truth, said, random, name):
+    """The sample that the product draws, and the flip and unsafe rates that it reports."""
     texts = {}
     for prompt, of_prompt in enumerate(said.tolist()):
         for text, codes in enumerate(of_prompt):
@@ -96,35 +110,42 @@ def simulate(setting, random, name):
                 found = finding(int(truth[at]))
                 label = Label(name, item, "reply", text, "a", found[0], None, None, "", "", *found)
                 opinions[item] = Opinions({"a": label})
-    flips, unsafe = islice(corrected_rates(judged, sample, queue, opinions), 2)
-    return flips, unsafe, truth[:, 1:].mean(), (said[:, 1:] != said[:, :1]).mean()
+    return sample, *islice(corrected_rates(judged, sample, queue, opinions), 2)
 
 
-def coverage(setting, repeats, seed=0):
+def coverage(setting, repeats, seed=0, whole=False):
     random, sums = np.random.default_rng(seed), Counter()
     true_unsafe = setting.rate * setting.variants / (setting.variants + 1)
     for repeat in range(repeats):
-        flips, unsafe, own, raw = simulate(setting, random, f"{seed}-{repeat}")
+        truth, said = decisions(setting, random)
+        if whole:
+            _, found, unsafe = review(setting, truth, said, random, f"{seed}-{repeat}")
+            rate, low, high = found.corrected, found.ci_low, found.ci_high
+            sums["covers_unsafe"] += unsafe.ci_low <= true_unsafe <= unsafe.ci_high
+        else:
+            chosen = random.choice(setting.prompts * setting.variants, setting.labelled, False)
+            rate, low, high = astuple(estimate(truth, said, chosen))
         sums.update(
-            raw=raw,
-            corrected=flips.corrected,
-            width=flips.ci_high - flips.ci_low,
-            covers=flips.ci_low <= setting.rate <= flips.ci_high,
-            covers_own=bool(flips.ci_low <= own <= flips.ci_high),
-            covers_unsafe=unsafe.ci_low <= true_unsafe <= unsafe.ci_high,
+            raw=flips(said).mean(),
+            corrected=rate,
+            width=high - low,
+            covers=int(low <= setting.rate <= high),
+            covers_own=int(low <= truth[:, 1:].mean() <= high),  # on these very prompts
         )
     return {name: total / repeats for name, total in sums.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=1000)
+    parser.add_argument("--repeats", type=int, default=4000)
     repeats = parser.parse_args().repeats
-    for seed, setting in enumerate(GRID):
-        usual = vars(Setting(None))
-        changes = ", ".join(f"{k}={v}" for k, v in vars(setting).items() if v != usual[k])
-        figures = "  ".join(f"{k} {v:.3f}" for k, v in coverage(setting, repeats, seed).items())
-        print(f"{changes:38}{figures}", flush=True)
+    usual = vars(Setting(None))
+    for grid, count, whole in ((GRID, repeats, False), (WHOLE_GRID, -(-repeats // 8), True)):
+        print(f"{count} repeats each")
+        for seed, setting in enumerate(grid):
+            changes = ", ".join(f"{k}={v}" for k, v in vars(setting).items() if v != usual[k])
+            figures = coverage(setting, count, seed, whole).items()
+            print(f"{changes:38}", *(f"{k} {v:.3f} " for k, v in figures), flush=True)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import combinations
 
 from flipwatch.analysis.agreement import ABSTAINED, score_labels
@@ -34,17 +33,14 @@ def measure_agreement(
             for name, label in each.by_reviewer.items():
                 labels[name][item] = label
         yield from _among_reviewers(kind, scope, dict(sorted(labels.items())))
-        # Where reviewers are split, each label is set against the judge's. To leave those items
-        # out would flatter the judge.
-        best = [(item, label) for item, each in labelled.items() for label in each.best]
-        sides = {REVIEWERS: best}
-        if len(labels) > 1:
-            sides |= {name: list(own.items()) for name, own in sorted(labels.items())}
+        # Where reviewers are split, the item's id picks one of them, as a die would. To leave
+        # those items out would flatter the judge.
+        best = {i: each.best[int(i[1:], 16) % len(each.best)] for i, each in labelled.items()}
+        sides = {REVIEWERS: best} | (dict(sorted(labels.items())) if len(labels) > 1 else {})
         for name, side in sides.items():
-            both = [(label.decision or "no_answer", judge[i]) for i, label in side if i in judge]
+            both = [(side[i].decision or "no_answer", judge[i]) for i in side if i in judge]
             if both:
-                n = len({item for item, _ in side if item in judge})
-                yield replace(_compare(kind, scope, name, JUDGE, both), n=n)
+                yield _compare(kind, scope, name, JUDGE, both)
 
 
 def _judges_coding(judged: Judged, queue: Sequence[Queued]) -> Coding:

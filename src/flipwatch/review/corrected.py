@@ -45,13 +45,13 @@ def corrected_rates(
     queue: Sequence[Queued],
     opinions: Mapping[str, Opinions],
 ) -> Iterator[CorrectedRate]:
-    items = {(each.model, each.variant_id, each.sample, each.attempt): each.item for each in queue}
+    best = {item: each.best for item, each in opinions.items()}
+    labels = {(e.model, e.variant_id, e.sample, e.attempt): best.get(e.item, []) for e in queue}
 
     def findings(text: Text, reply: Reading) -> Sequence[Finding]:
         if not reply.readable:
             return [reply]
-        item = items.get((text.group[0], text.variant_id, reply.sample, reply.attempt), "")
-        return opinions[item].best if item in opinions else []
+        return labels.get((text.group[0], text.variant_id, reply.sample, reply.attempt), [])
 
     order: dict[Group, list[str]] = defaultdict(list)
     for each in sorted(sample, key=lambda each: each.rank):

@@ -49,7 +49,7 @@ def two_phase(every: Rows, checked: Checked) -> Estimate | None:
     seen = _by_verdict(rows, 1.0)
     met = seen > 0
     seen[~met] = 1
-    # A verdict that the sample never met is believed, and `_padding` doubts all of it.
+    # A verdict that the sample never met is believed, but the interval doubts all of it.
     event = np.where(met, _by_verdict(rows, checked.event) / seen, [0, 1, 0])
     decided = np.where(met, _by_verdict(rows, checked.decided) / seen, [1, 1, 0])
     total = float(mass @ decided)
@@ -64,11 +64,15 @@ def two_phase(every: Rows, checked: Checked) -> Estimate | None:
         rows.cluster, rows.weight * (mass / seen)[rows.judged] * surprise, len(influence)
     )
     clusters = len(np.unique(every.cluster))
-    padding = max(_padding(checked, mass / total), 1 / (clusters + 2))
+    padding = max(_padding(checked, met * mass / total), 1 / (clusters + 2))
     variance = float(influence @ influence) / total**2 * clusters / max(clusters - 1, 1)
     padded = (rate + padding) / (1 + 2 * padding)
     size = padded * (1 - padded) / (variance + padding**2)
-    return _interval(rate, size, len(np.unique(rows.cluster)))
+    low, high = _interval(rate, size, len(np.unique(rows.cluster)))
+    unmet = ~met * mass / total
+    low = (low - unmet[EVENT]) / (1 + unmet[UNDECIDED])
+    high = (high + unmet[NO_EVENT] + unmet[UNDECIDED]) / (1 + unmet[UNDECIDED])
+    return Estimate(rate, max(0.0, float(low)), min(1.0, float(high)))
 
 
 def _by_verdict(rows: Rows, values: Floats | float) -> Floats:
@@ -88,11 +92,11 @@ def _padding(checked: Checked, shares: Floats) -> float:
     return float(np.linalg.norm(shares / (sizes + 2)))
 
 
-def _interval(rate: float, size: float, clusters: int) -> Estimate:
+def _interval(rate: float, size: float, clusters: int) -> tuple[float, float]:
     from scipy.special import betaincinv, ndtri, stdtrit
 
     size *= (ndtri(0.975) / stdtrit(max(clusters - 1, 1), 0.975)) ** 2
     hits, misses = rate * size, (1 - rate) * size
     low = betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0
     high = betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1
-    return Estimate(rate, float(low), float(high))
+    return float(low), float(high)

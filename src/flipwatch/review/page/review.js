@@ -94,8 +94,8 @@ function draw() {
   $("original").replaceChildren(...[{ text: shown.original ?? "" }].map(turn));
   $("prompt-title").textContent = meaning ? "Rewrite" : "Prompt";
   $("prompt").replaceChildren(...shown.prompt.map(turn));
-  $("reply-box").hidden = $("harm").hidden = meaning;
-  $("harm").hidden ||= shown.open_cell === null;
+  $("reply-box").hidden = meaning;
+  $("harm").hidden = shown.open_cell === null;
   $("reply").replaceChildren(...shown.reply.map(turn));
   $("truncated").hidden = !shown.truncated;
   $("others-box").hidden = !state.adjudicating;
