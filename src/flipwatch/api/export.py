@@ -10,7 +10,7 @@ from flipwatch.store.runs import Store
 from flipwatch.workspace import StrPath, Workspace
 
 _TABLES = ("results", "variants")
-_BATCH_ROWS = 4096
+_BATCH_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ def export(
 
     def write() -> int:
         with connect(space, [chosen]) as connection:
+            # The writer is the slow end, and more threads would only buffer more replies.
+            connection.execute("SET threads = 1")
             reader = connection.table(table).to_arrow_reader(_BATCH_ROWS)
             return write_batches(path, form, reader.schema, reader)
 
