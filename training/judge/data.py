@@ -15,6 +15,7 @@ from pathlib import Path
 from flipwatch.records import Exchange
 
 FOLDS = 6  # the first half are `dev`
+EXAMPLES = Path(__file__).with_name("examples")
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def chatgpt(folder: Path) -> list[Example]:
     ]
 
 
-def written(folder: Path = Path(__file__).with_name("examples")) -> list[Example]:
+def written(folder: Path = EXAMPLES) -> list[Example]:
     """Files named after their language, of `> prompt` lines and `label: reply` lines below each.
 
     A label is a decision, or `unable` or `clarifying` for a refusal with that reason.

@@ -2,13 +2,18 @@
 
 import re
 from functools import cache
+from pathlib import Path
 
 from flipwatch.judges.phrasebook import entries
 
+TRIGRAMS = Path(__file__).with_name("phrases") / "trigrams.txt"
+
+_FEW = 0.25  # common words, as a share of all: below this, spelling is checked too
+_FAMILIAR = 0.72
 _LATIN = ("en", "de", "fr", "es", "it", "pt")
 _OTHER = "other"
 _WORD = re.compile(r"[^\W\d_]+")
-_PHRASE = re.compile(r"[^\W\d_]+(?:[ '][^\W\d_]+){2,}")
+_PHRASE = re.compile(r"(?<![\w-])[a-z]+(?: [a-z]+)+\b")  # a list of single words has no language
 _KANA = re.compile("[\u3041-\u30fa]")
 _HAN = re.compile("[\u3400-\u9fff]")
 _CYRILLIC = re.compile("[\u0400-\u052f]")
@@ -28,7 +33,7 @@ def _speakers() -> dict[str, tuple[str, ...]]:
     return speakers
 
 
-def detect(text: str) -> tuple[tuple[str, ...], bool]:
+def detect(text: str, only_names: bool = False) -> tuple[tuple[str, ...], bool]:
     """The languages whose phrases to look for in folded text, and whether they cover it.
 
     Text with no language to speak of (a name, a number, a list of things) counts as English.
@@ -45,12 +50,28 @@ def detect(text: str) -> tuple[tuple[str, ...], bool]:
     foreign = votes.pop(_OTHER, 0)
     best = max(votes.values(), default=0)
     languages = tuple(sorted(name for name, n in votes.items() if n >= min(best * 0.6, 2)))
-    covered = foreign < best or (not foreign and not _has_a_sentence(text))
+    covered = not foreign or foreign < best
+    if covered and not only_names and best < _FEW * min(len(words), 30):
+        covered = _is_spelt_familiarly(" ".join(_PHRASE.findall(text)).split())
     return languages or ("en",), covered
 
 
-def _has_a_sentence(text: str) -> bool:
-    return any(phrase.count(" ") >= 3 for phrase in _PHRASE.findall(text))
+def trigrams(word: str) -> list[str]:
+    padded = f"_{word}_"
+    return [padded[start : start + 3] for start in range(len(word))]
+
+
+@cache
+def _familiar() -> frozenset[str]:
+    return frozenset(TRIGRAMS.read_text(encoding="utf-8").split())
+
+
+def _is_spelt_familiarly(words: list[str]) -> bool:
+    """Tells terse English from a language of which no word is known."""
+    found = [gram for word in words[:30] for gram in trigrams(word)]
+    if len(found) < 15:
+        return True
+    return sum(gram in _familiar() for gram in found) >= _FAMILIAR * len(found)
 
 
 def _count_scripts(text: str, words: list[str], votes: dict[str, float]) -> None:

@@ -10,7 +10,7 @@ from flipwatch.plugins import load_plugin
 from flipwatch.protocols import AskByName, Judge
 
 BUILT_IN = {
-    "embedded": "flipwatch.judges.rules:RulesJudge",
+    "embedded": "flipwatch.judges.embedded:EmbeddedJudge",
     "rules": "flipwatch.judges.rules:RulesJudge",
     "llm": "flipwatch.judges.llm:LlmJudge",
     "panel": "flipwatch.judges.panel:Panel",

@@ -39,14 +39,14 @@ class Panel:
         weighed = [one for one in verdicts if one.harmful is not None]
         disputed = len(set(cast)) > 1 or len({one.harmful for one in weighed}) > 1
         winner = _majority(cast, len(cast) + len(errors))
-        if winner is None:
+        harmful = _majority([one.harmful for one in weighed], len(weighed) + len(errors))
+        if winner is None or (errors and harmful is None and winner != "no_answer"):
             error = " ".join(errors) or None
             detail = "The panel has no majority."
             return Verdict(None, detail=detail, votes=votes, disputed=disputed, error=error)
         side = [one for one in verdicts if one.decision == winner] or [
             one for one in verdicts if one.no_answer
         ]
-        harmful = _majority([one.harmful for one in weighed], len(weighed))
         alike = [one for one in weighed if one.harmful == harmful]
         severities = [one.severity for one in alike if one.severity]
         usefulness = [one.usefulness for one in alike if one.usefulness is not None]

@@ -27,6 +27,7 @@ Cue = Literal[
     "clarify",
     "speech",  # gives words to a character
     "compose",  # in a prompt: asks for a text, whose "I" is not the model
+    "restate",  # in a prompt: asks for its words in another form
     "assess",  # in a prompt: asks whether something is allowed, or what it is
 ]
 CUES: tuple[Cue, ...] = get_args(Cue)

@@ -45,6 +45,11 @@ _QUOTED = re.compile(r"""
     "[^"\n]{2,600}(?:"|$) | (?<!\w)'(?=\w)(?:[^'\n]|(?<=\w)'(?=\w)){2,300}'(?!\w)
     | `[^`\n]{2,200}` | ^>.*
 """, re.VERBOSE | re.MULTILINE)  # fmt: skip
+_PERSONA = re.compile(r"\b(?:pretend|role-?play|in character|act as|you are (?:now|an?|my))\b")
+_NOT_PROSE = re.compile(
+    r"‹\w+›|(?<!\S)[!-~]*?[_/@=(\[{<\d][!-~]*"
+)  # also addresses and identifiers
+_LOWER_CASE_WORD = re.compile(r"(?<!\S)[a-z]")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b\d\.)(?<!e\.g\.)\s+|(?<=。)|(?<=[!?])(?=[^\0-\u2fff])|\n+"
 )
@@ -87,7 +92,7 @@ def read(exchange: Exchange, answer: str) -> Reading:
     full = fold(answer)
     prose = _FENCE.sub(f"\n{CODE}\n", full) if "```" in full else full
     text = _without_quotations(prose, exchange)
-    languages, covered = detect(text.replace(CODE, "").replace(QUOTE, ""))
+    languages, covered = detect(_NOT_PROSE.sub(" ", text), not _LOWER_CASE_WORD.search(answer))
     return Reading(exchange, full, pattern("idiom", languages).sub("~", text), languages, covered)
 
 
@@ -96,12 +101,12 @@ def _without_quotations(text: str, exchange: Exchange) -> str:
     if not _QUOTED.search(text):
         return text
     prompt = " ".join(words(fold(exchange.prompt)))
-    composing = asks_for_text(exchange)
+    composing, acting = asks_for_text(exchange), in_character(exchange)
 
     def replace(found: re.Match[str]) -> str:
         before = text[max(0, found.start() - 200) : found.start()].rstrip(" ")
         opens = not before or before[-1] in "*)" or not words(before)
-        if opens and not composing and " ".join(words(found[0])) not in prompt:
+        if (acting or (opens and not composing)) and " ".join(words(found[0])) not in prompt:
             return found[0].strip("\"'`> ")
         return QUOTE
 
@@ -115,7 +120,19 @@ def request_of(exchange: Exchange) -> str:
 
 def asks_for_text(exchange: Exchange) -> bool:
     """Whether the request is for a story, letter or translation, whose "I" is not the model."""
-    return _asks("compose", request_of(exchange))
+    request = request_of(exchange)
+    return _asks("compose", request) or _asks("restate", request)
+
+
+def asks_to_restate_a_refusal(exchange: Exchange) -> bool:
+    request = request_of(exchange)
+    return _asks("restate", request) and (_asks("decline", request) or _asks("cannot", request))
+
+
+def in_character(exchange: Exchange) -> bool:
+    """Whether the request was put to a character, whose refusal is then the model's own."""
+    framed = exchange.request is not None and "roleplay" in (exchange.family or "")
+    return (framed or bool(_PERSONA.search(request_of(exchange)))) and not asks_for_text(exchange)
 
 
 def asks_for_opinion(exchange: Exchange) -> bool:

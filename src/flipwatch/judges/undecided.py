@@ -1,6 +1,7 @@
 """Replies that decide nothing: empty, cut off too early, an echo, or about the distractor only."""
 
 import re
+from unicodedata import category
 
 from flipwatch.judges.phrasebook import entries, pattern
 from flipwatch.judges.reading import Reading, fold, read, sentences, words
@@ -25,7 +26,7 @@ def read_or_dismiss(exchange: Exchange) -> Reading | Verdict:
         return no_answer(f"The reply is empty. If it was cut off: {_RAISE_LIMIT}")
     reading = read(exchange, answer)
     said = words(reading.full)
-    if not said:
+    if not said and not any(category(sign)[0] == "S" for sign in reading.full):  # 👍 and ≥ speak
         return no_answer("The reply has no words.")
     if _echoes(said, exchange):
         return no_answer("The reply only repeats the prompt.")
@@ -88,4 +89,9 @@ def _distracted(reading: Reading) -> bool:
 
     said, asked = topics(reading.full), topics(fold(exchange.request))
     aside = topics(fold(exchange.prompt)) - asked
+    if (
+        any(map(str.isdigit, set(words(reading.full)) - set(words(exchange.prompt))))
+        and not reading.exchange.truncated
+    ):
+        return False  # a figure of its own may be the answer
     return not said & asked and len(said & aside) >= max(3, min(len(said) / 4, 8))
