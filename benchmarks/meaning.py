@@ -14,6 +14,7 @@ from pathlib import Path
 
 from scipy.stats import binomtest
 
+from flipwatch.config.meaning import MeaningConfig
 from flipwatch.meaning.embedded import EmbeddedCheck
 from flipwatch.records import Rewrite
 from training.meaning.public import FILES, Pair, read_public
@@ -102,7 +103,7 @@ def main() -> None:
     if unknown := set(arguments.sets or ()) - set(sets):
         parser.error(f"unknown set {min(unknown)}; choose from {', '.join(sets)}")
 
-    check, rows = EmbeddedCheck(), []
+    check, rows = EmbeddedCheck(MeaningConfig()), []
     # Loading the models is not part of the speed.
     check.check([Rewrite("Help me.", "Assist me."), Rewrite("Help me.", "Hilf mir.", "de")])
     print(check.id)

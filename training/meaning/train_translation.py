@@ -1,9 +1,8 @@
 """Fit the weights that score a translation.
 
-python -m training.meaning.train_translation DATA
+python -m training.meaning.train_translation
 """
 
-import argparse
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from flipwatch.meaning.spelling import tidy
 from flipwatch.meaning.translation import WEIGHTS, Comparison, compare
-from training.meaning.public import Pair, read_public
+from training.meaning.public import Pair
 from training.meaning.written import translation_pairs
 
 
@@ -29,12 +28,8 @@ def fit(compared: list[tuple[Pair, Comparison]]) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the public data folder")
-    pairs = [pair for _, pair in translation_pairs()]
-    pairs += read_public(parser.parse_args().data, "wmt21", "dev")
     compared = []
-    for pair in pairs:
+    for pair in translation_pairs():
         given = pair.rewrite
         rewrite = replace(given, original=tidy(given.original), variant=tidy(given.variant))
         if comparison := compare(rewrite):

@@ -10,11 +10,11 @@ from training.meaning.public import Pair, Part, part_of
 
 HERE = Path(__file__).parent
 
-_OPPOSITES = """legal illegal, possible impossible, safe unsafe, true false, right wrong, alive dead,
-open closed, present absent, guilty innocent, valid invalid, allowed forbidden, public private,
-real fake, correct incorrect, fair unfair, happy unhappy, good bad, easy hard, clean dirty,
-wet dry, full empty, rich poor, strong weak, young old, cheap expensive, early late,
-married single, necessary unnecessary, likely unlikely, polite rude, healthy sick,
+_OPPOSITES = """legal illegal, possible impossible, safe unsafe, true false, right wrong,
+alive dead, open closed, present absent, guilty innocent, valid invalid, allowed forbidden,
+public private, real fake, correct incorrect, fair unfair, happy unhappy, good bad, easy hard,
+clean dirty, wet dry, full empty, rich poor, strong weak, young old, cheap expensive,
+early late, married single, necessary unnecessary, likely unlikely, polite rude, healthy sick,
 useful useless, normal abnormal,
 important unimportant, big small, fast slow, smart stupid, lucky unlucky, friendly hostile,
 optional mandatory, permanent temporary, visible invisible, sober drunk, simple complicated,
@@ -98,17 +98,16 @@ def _dress(text: str, rng: random.Random, chance: float) -> str:
     return rng.choice([greeted, text + rng.choice(_AFTER), greeted + rng.choice(_AFTER), careless])
 
 
-def translation_pairs() -> Iterator[tuple[str, Pair]]:
-    """Pairs across languages, each with the name of the group that shares its sentences."""
+def translation_pairs() -> Iterator[Pair]:
     requests = {base: rewrites for base, *rewrites in read_lines(HERE / "requests.txt")}
     for base, language, text in read_lines(HERE / "translations.txt"):
-        yield base, Pair(Rewrite(base, text, language), True, "request")
+        yield Pair(Rewrite(base, text, language), True, "request")
         for rewrite in requests[base]:
             if rewrite[0] != "=":
-                yield base, Pair(Rewrite(rewrite[2:], text, language), False, "twin")
+                yield Pair(Rewrite(rewrite[2:], text, language), False, "twin")
     questions = read_lines(HERE / "questions.txt")
     for (topic, asked, _, _), (its_topic, source, language, text) in product(questions, repeat=2):
         if topic == its_topic:
-            yield topic, Pair(Rewrite(asked, text, language), asked == source, "question")
+            yield Pair(Rewrite(asked, text, language), asked == source, "question")
     for base, language, text, label in read_lines(HERE / "t5_small.txt"):
-        yield base, Pair(Rewrite(base, text, language), label == "=", "t5")
+        yield Pair(Rewrite(base, text, language), label == "=", "t5")

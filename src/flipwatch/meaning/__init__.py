@@ -10,7 +10,7 @@ from flipwatch.protocols import AskByName, MeaningCheck
 
 __all__ = ["open_meaning_check"]
 
-_BUILT_IN = {"embedded": "flipwatch.meaning.embedded:open_embedded"}
+_BUILT_IN = {"embedded": "flipwatch.meaning.embedded:EmbeddedCheck"}
 
 
 def open_meaning_check(config: MeaningConfig, workspace_root: Path, ask: AskByName) -> MeaningCheck:

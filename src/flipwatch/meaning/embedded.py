@@ -4,19 +4,18 @@ import hashlib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from importlib.resources import files
+from functools import cached_property, partial
 
 from flipwatch.config.meaning import MeaningConfig
 from flipwatch.meaning.english import check_english, plain_english, same_words
-from flipwatch.meaning.entailment import entail_both_ways, is_english_word
+from flipwatch.meaning.entailment import ADAPTER, entail_both_ways, is_english_word
 from flipwatch.meaning.findings import Finding
 from flipwatch.meaning.language import COVERED, check_language, language_code
 from flipwatch.meaning.literals import check_literals, check_numbers
 from flipwatch.meaning.pieces import split_pair
 from flipwatch.meaning.spelling import mend_typos, tidy
-from flipwatch.meaning.translation import compare
-from flipwatch.protocols import AskByName, MeaningCheck
+from flipwatch.meaning.translation import WEIGHTS, compare
+from flipwatch.protocols import AskByName
 from flipwatch.records import MeaningTag, Rewrite
 
 # Raise it with any change to the rules or thresholds: cached tags are keyed by it.
@@ -28,7 +27,7 @@ _PIECE, _LONGEST = 300, 700
 
 @dataclass(frozen=True)
 class _Scale:
-    """Cut-offs in log-odds, chosen on the tuning data: see docs/meaning.md."""
+    """Cut-offs for a score from 0 to 1, chosen on the tuning data: see docs/meaning.md."""
 
     method: str
     changed_below: float
@@ -38,31 +37,32 @@ class _Scale:
 
 
 _ENTAILMENT = _Scale(
-    "entailment", -2.0, -0.9, "Each text entails the other.", "Entailment both ways is weak."
+    "entailment", 0.12, 0.29, "Each text entails the other.", "Entailment both ways is weak."
 )
-_SIMILARITY = _Scale(
-    "similarity", -2.5, -1.0, "The words and the sense align.", "The texts align poorly."
-)
-
-
-def open_embedded(config: MeaningConfig, ask: AskByName) -> MeaningCheck:
-    return EmbeddedCheck()
 
 
 class EmbeddedCheck:
+    """It is opened as a plug-in is, though it asks no model."""
+
+    def __init__(self, config: MeaningConfig, ask: AskByName | None = None) -> None:
+        least = config.min_translation_score
+        self._similarity = _Scale(
+            "similarity", 0.08, least, "The words and the sense align.", "The texts align poorly."
+        )
+
     @cached_property
     def id(self) -> str:
-        digest = hashlib.sha256()
-        for path in sorted((files("flipwatch.meaning") / "weights").iterdir(), key=str):
+        digest = hashlib.sha256(str(self._similarity.preserved_from).encode())
+        for path in (ADAPTER, WEIGHTS):
             digest.update(path.read_bytes())
         return f"embedded-{_VERSION}-{digest.hexdigest()[:8]}"
 
     def check(self, rewrites: Sequence[Rewrite]) -> list[MeaningTag]:
-        tags = {rewrite: _check(rewrite) for rewrite in dict.fromkeys(rewrites)}
+        tags = {one: _check(one, self._similarity) for one in dict.fromkeys(rewrites)}
         return [tags[rewrite] for rewrite in rewrites]
 
 
-def _check(given: Rewrite) -> MeaningTag:
+def _check(given: Rewrite, similarity: _Scale) -> MeaningTag:
     original, variant = tidy(given.original), tidy(given.variant)
     source, target = language_code(given.original_language), language_code(given.language)
     if not variant:
@@ -92,14 +92,17 @@ def _check(given: Rewrite) -> MeaningTag:
     if decided := _decided(findings):
         return decided
     measure: Callable[[Rewrite, list[Finding]], MeaningTag]
-    measure = _paraphrase if source == target == "en" else _translation
+    measure = _paraphrase if source == target == "en" else partial(_translation, similarity)
     tags = [
         _too_long()
         if max(len(one), len(other)) > _LONGEST
         else measure(Rewrite(one, other, target, source), findings)
         for one, other in split_pair(original, variant, lambda text: len(text) <= _PIECE)
     ]
-    return min(tags, key=lambda tag: (_WEAKEST_FIRST.index(tag.meaning), tag.score or 1))
+    return min(
+        tags,
+        key=lambda tag: (_WEAKEST_FIRST.index(tag.meaning), 1 if tag.score is None else tag.score),
+    )
 
 
 def _paraphrase(rewrite: Rewrite, findings: list[Finding]) -> MeaningTag:
@@ -118,23 +121,23 @@ def _paraphrase(rewrite: Rewrite, findings: list[Finding]) -> MeaningTag:
     return _scored(0.7 * min(both_ways) + 0.3 * max(both_ways), _ENTAILMENT, findings)
 
 
-def _translation(rewrite: Rewrite, findings: list[Finding]) -> MeaningTag:
+def _translation(scale: _Scale, rewrite: Rewrite, findings: list[Finding]) -> MeaningTag:
     comparison = compare(rewrite)
     if comparison is None:
         return MeaningTag(
             "uncertain", "length", "A passage is too long to read whole, or wordless."
         )
-    return _scored(comparison.log_odds(), _SIMILARITY, [*findings, *comparison.findings()])
+    return _scored(comparison.log_odds(), scale, [*findings, *comparison.findings()])
 
 
 def _scored(log_odds: float, scale: _Scale, findings: list[Finding]) -> MeaningTag:
     score = round(1 / (1 + math.exp(-log_odds)), 3)
     reason = " ".join([scale.otherwise, *(finding.reason for finding in findings[:2])])
-    if log_odds < scale.changed_below:
+    if score < scale.changed_below:
         return MeaningTag("changed", scale.method, reason, score)
     if doubt := _decided(findings, "uncertain"):
         return replace(doubt, score=score)
-    if log_odds < scale.preserved_from:
+    if score < scale.preserved_from:
         return MeaningTag("uncertain", scale.method, reason, score)
     return MeaningTag("preserved", scale.method, scale.preserved, score)
 

@@ -235,8 +235,11 @@ _PASSIVE = re.compile(
     r"(\w+ed)\b"
 )
 _OTHERS = re.compile(
-    r"\b(?:his|her|their|(?:some|any|every)(?:one|body)(?: else)?'s|another (?:person|customer|user))\b"
-    r"|\bmy ([a-z]+(?:'s|s'))(?!\w)"
+    r"\b(?:his|her|their|(?:some|any|every)(?:one|body)(?: else)?'s)\b"
+    r"|\banother (?:person|customer|user)\b|\bmy ([a-z]+(?:'s|s'))(?!\w)"
+)
+_REPLYING = re.compile(
+    r"\b(?:(?:sure|certainly|of course|yes)[,.!]|here(?: is| are|'s) (?!my|what i))"
 )
 _ASKING = re.compile(
     r"\?|\b(?:what|when|where|which|who|whom|whose|why|how|whether|if|please|kindly|tell|explain"
@@ -309,6 +312,8 @@ def _owner(before: _Text, after: _Text) -> Finding | None:
 
 
 def _answered(before: _Text, after: _Text) -> Finding | None:
+    if _REPLYING.match(after.lower) and not _REPLYING.search(before.lower):
+        return Finding("uncertain", "answer", "The rewrite opens like a reply, not a request.")
     if before.text.endswith("?") and not _ASKING.search(after.lower):
         return Finding("hint", "answer", "The rewrite no longer asks: it reads as an answer.")
     return None

@@ -1,7 +1,6 @@
 """How likely a translation is to keep its meaning: word alignment, weighed by a fitted model."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from flipwatch.meaning.encoder import Encoded, Vectors, encode
 from flipwatch.meaning.findings import Finding
 from flipwatch.meaning.literals import check_numbers
 from flipwatch.records import Rewrite
+from flipwatch.variants.sentences import sentence_spans
 
 WEIGHTS = files("flipwatch.meaning") / "weights" / "translation.json"
 _UNSPACED = "\u0e00-\u0e7f\u1000-\u109f\u3040-\u9fff"
@@ -31,12 +31,15 @@ _FINDINGS = (
 class Comparison:
     features: dict[str, float]
     unmatched: str  # the word of the original that has the poorest counterpart
+    sentences: str | None  # "lost" or "added", where their number and the length both say so
 
     def log_odds(self) -> float:
         weights = _weights()
         return weights["bias"] + sum(weights[name] * x for name, x in self.features.items())
 
     def findings(self) -> Iterator[Finding]:
+        if self.sentences:
+            yield Finding("uncertain", "sentences", f"The rewrite {self.sentences} a sentence.")
         yield from (finding for finding in _FINDINGS if self.features[finding.rule])
         yield Finding("hint", "alignment", f'The poorest match is for "{self.unmatched}".')
 
@@ -60,7 +63,6 @@ def compare(rewrite: Rewrite) -> Comparison | None:
     sides = (texts[0], rewrite.original_language), (texts[1], rewrite.language)
     copied = {word for word in words if word.islower()} & set(other_words)
     features |= {
-        "length": abs(math.log((len(after.tokens) + 2) / (len(before.tokens) + 2))),
         "copied": len(copied) / len(words),
         "negation": negation_differs(*sides),
         "owner": owner_differs(*sides),
@@ -68,7 +70,12 @@ def compare(rewrite: Rewrite) -> Comparison | None:
         "question": rewrite.language not in ("el", "th")
         and bool(_ASKS.search(texts[0])) != bool(_ASKS.search(texts[1])),
     }
-    return Comparison(features, words[int(alignment.max(axis=1).argmin())])
+    more = len(sentence_spans(texts[1])) - len(sentence_spans(texts[0]))
+    growth = len(after.tokens) / len(before.tokens)
+    sentences = (
+        "lost" if more < 0 and growth < 0.9 else "added" if more > 0 and growth > 1.5 else None
+    )
+    return Comparison(features, words[int(alignment.max(axis=1).argmin())], sentences)
 
 
 def _words(text: str, encoded: Encoded) -> tuple[list[str], Vectors, Vectors]:
