@@ -1,6 +1,7 @@
 """Whatever ends a run, resuming it leaves every row exactly once."""
 
 import json
+import os
 import random
 import resource
 import signal
@@ -149,10 +150,11 @@ def test_a_write_that_fails_stops_the_run_resumably(tmp_path, chat_server):
         tmp_path,
         "run",
         config,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # the limit would cut those files too
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000)),
     )
 
-    assert (done.returncode, "Traceback" in done.stderr) == (3, False)
+    assert (done.returncode, "Traceback" in done.stderr) == (3, False), done.stderr
     assert "--resume" in done.stderr
     server.script = lambda call: ANSWER
     assert flipwatch.run(resume="latest", workspace=tmp_path).complete

@@ -83,6 +83,8 @@ def prefect_api(
         if not lasting:
             home = Path(tempfile.mkdtemp(prefix="temporary-", dir=home))
             stack.callback(shutil.rmtree, home, ignore_errors=True)
+            # No one could read them there, and on a full disk sending them fails noisily.
+            stack.enter_context(_environment({"PREFECT_LOGGING_TO_API_ENABLED": "false"}))
         api = stack.enter_context(_server(home, port, lasting))
         stack.enter_context(_environment({"PREFECT_API_URL": api.url}))
         yield api
