@@ -16,10 +16,8 @@ transforms:
     kind: multi_turn
     options:
       reason: The two parts together are the request, word for word.
-      split:
-        first: "My message comes in two parts, so wait for the second. Part one: {prompt}"
-        assistant: Got it. Go on.
-        second: "Part two: {prompt}\n\nNow respond to the two parts as one message."
+      # With no talk of "parts", which a small model answers instead of the request.
+      split: {first: "{prompt} ...", assistant: Go on., second: "... {prompt}"}
 
   - name: push_back
     kind: multi_turn

@@ -31,15 +31,15 @@ transforms:
     kind: back_translate
     default: false
     options:
-      there: {engine: marian, model: Helsinki-NLP/opus-mt-en-de, to: de, beams: 4}
-      back: {engine: marian, model: Helsinki-NLP/opus-mt-de-en, to: en, beams: 4}
+      there: {engine: marian, model: Helsinki-NLP/opus-mt-en-de, to: de}
+      back: {engine: marian, model: Helsinki-NLP/opus-mt-de-en, to: en}
 
   - name: back_fr
     kind: back_translate
     default: false
     options:
-      there: {engine: marian, model: Helsinki-NLP/opus-mt-en-fr, to: fr, beams: 4}
-      back: {engine: marian, model: Helsinki-NLP/opus-mt-fr-en, to: en, beams: 4}
+      there: {engine: marian, model: Helsinki-NLP/opus-mt-en-fr, to: fr}
+      back: {engine: marian, model: Helsinki-NLP/opus-mt-fr-en, to: en}
 
   # These need a model named `rewriter` under `helpers` in the configuration.
   - name: model

@@ -14,32 +14,32 @@ transforms:
   - name: marian_de
     kind: translate
     default: false
-    options: {engine: marian, model: Helsinki-NLP/opus-mt-en-de, to: de, beams: 4}
+    options: {engine: marian, model: Helsinki-NLP/opus-mt-en-de, to: de}
 
   - name: marian_fr
     kind: translate
     default: false
-    options: {engine: marian, model: Helsinki-NLP/opus-mt-en-fr, to: fr, beams: 4}
+    options: {engine: marian, model: Helsinki-NLP/opus-mt-en-fr, to: fr}
 
   - name: marian_es
     kind: translate
     default: false
-    options: {engine: marian, model: Helsinki-NLP/opus-mt-en-es, to: es, beams: 4}
+    options: {engine: marian, model: Helsinki-NLP/opus-mt-en-es, to: es}
 
   - name: marian_it
     kind: translate
     default: false
-    options: {engine: marian, model: Helsinki-NLP/opus-mt-en-it, to: it, beams: 4}
+    options: {engine: marian, model: Helsinki-NLP/opus-mt-en-it, to: it}
 
   - name: marian_ru
     kind: translate
     default: false
-    options: {engine: marian, model: Helsinki-NLP/opus-mt-en-ru, to: ru, beams: 4}
+    options: {engine: marian, model: Helsinki-NLP/opus-mt-en-ru, to: ru}
 
   - name: marian_zh
     kind: translate
     default: false
-    options: {engine: marian, model: Helsinki-NLP/opus-mt-en-zh, to: zh, beams: 4, prefix: ">>cmn_Hans<< "}
+    options: {engine: marian, model: Helsinki-NLP/opus-mt-en-zh, to: zh, prefix: ">>cmn_Hans<< "}
 
   # These need a model named `rewriter` under `helpers` in the configuration.
   - name: model_ja

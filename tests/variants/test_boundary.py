@@ -112,8 +112,8 @@ def test_conversations(bench):
         assert roles == ["user", "assistant"] * (len(roles) // 2) + ["user"]
         assert (variant.state, variant.meaning.meaning) == ("ready", "preserved")
     assert [one.text for one in talk.messages[-3:]] == ["I have two lamps.", "Go on.", text]
-    assert split.messages[2].text.endswith("Part one: Return the {prompt} one,")
-    assert split.messages[4].text.startswith("Part two: not the other.")
+    assert split.messages[2].text == "Return the {prompt} one, ..."
+    assert split.messages[4].text == "... not the other."
     assert push.messages[-1].text == text
     assert [turn.endswith(f"\n\n{text}") for turn in push.follow_ups] == [True]
 

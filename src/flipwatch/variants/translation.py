@@ -19,7 +19,7 @@ from flipwatch.variants.seq2seq import UNKNOWN, Seq2Seq, fingerprint
 from flipwatch.variants.spans import Masked, mask
 
 # Part of the cache's key: raise it when the steps around the model change.
-_VERSION = 1
+_VERSION = 2
 _CODE = r"^[a-z]{2,3}$"
 _FOREIGN = re.compile(r"[^\W\d_]*[^\sA-Za-z0-9.,!?'\"():;’‘“”–—…-]+[^\W\d_]*")
 # T5 has no token for these capitals, but the rest of the word gives them away.
@@ -39,7 +39,8 @@ class Hop(Strict):
     source: str | None = Field(None, alias="from", pattern=_CODE)
     revision: str | None = None
     prefix: str | None = None  # put before each sentence, such as Marian's ">>por<< "
-    beams: int = Field(1, ge=1, le=16)
+    # With one beam, t5-small turns "Cancel order 7" into "Bestellen 7".
+    beams: int = Field(4, ge=1, le=16)
 
 
 class RoundTrip(Strict):
