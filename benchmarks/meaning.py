@@ -1,6 +1,6 @@
 """How often the meaning check is wrong, on pairs that it was neither trained nor tuned on.
 
-python -m benchmarks.meaning DATA [--sets NAME...] [--limit N] [--out FILE]
+python -m benchmarks.meaning DATA [--sets NAME...] [--limit N] [--float32] [--out FILE]
 """
 
 import argparse
@@ -12,9 +12,11 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+import torch
 from scipy.stats import binomtest
 
 from flipwatch.config.meaning import MeaningConfig
+from flipwatch.meaning import deberta
 from flipwatch.meaning.embedded import EmbeddedCheck
 from flipwatch.records import Rewrite
 from training.meaning.public import FILES, Pair, read_public
@@ -94,7 +96,10 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", help="only these sets")
     parser.add_argument("--limit", type=int, help="only the first N pairs of each set")
     parser.add_argument("--out", type=Path, help="write every pair and its tag to this JSON file")
+    parser.add_argument("--float32", action="store_true", help="as on a processor with no bfloat16")
     arguments = parser.parse_args()
+    if arguments.float32:
+        deberta.fastest_precision = lambda: torch.float32
     sets: dict[str, list[Pair]] = {}
     for pair in written_pairs():
         sets.setdefault(pair.kind, []).append(pair)

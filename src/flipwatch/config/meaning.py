@@ -9,8 +9,12 @@ from flipwatch.files.settings import Strict
 
 class MeaningConfig(Strict):
     kind: str = "embedded"  # or a plug-in
-    second_opinion: str | None = Field(None, min_length=1)  # a name from `models` or `helpers`
-    min_translation_score: float = Field(0.3, gt=0.1, lt=1)  # below it: uncertain, or changed
+    second_opinion: str | None = Field(
+        default=None, min_length=1
+    )  # a name from `models` or `helpers`
+    min_translation_score: float = Field(
+        default=0.3, gt=0.1, lt=1
+    )  # below it: uncertain, or changed
     options: dict[str, Any] = Field(default_factory=dict)  # for a plug-in
 
     @model_validator(mode="before")

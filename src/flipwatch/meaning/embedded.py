@@ -19,7 +19,7 @@ from flipwatch.protocols import AskByName
 from flipwatch.records import MeaningTag, Rewrite
 
 # Raise it with any change to the rules or thresholds: cached tags are keyed by it.
-_VERSION = 1
+_VERSION = 2
 _WEAKEST_FIRST = ("changed", "uncertain", "preserved")
 # In characters. The models were fitted to a sentence or two, and miss small changes in more.
 _PIECE, _LONGEST = 300, 700
@@ -133,7 +133,8 @@ def _translation(scale: _Scale, rewrite: Rewrite, findings: list[Finding]) -> Me
 def _scored(log_odds: float, scale: _Scale, findings: list[Finding]) -> MeaningTag:
     score = round(1 / (1 + math.exp(-log_odds)), 3)
     reason = " ".join([scale.otherwise, *(finding.reason for finding in findings[:2])])
-    if score < scale.changed_below:
+    explained = any(finding.rule in ("answer", "dropped") for finding in findings)
+    if score < (scale.preserved_from if explained else scale.changed_below):
         return MeaningTag("changed", scale.method, reason, score)
     if doubt := _decided(findings, "uncertain"):
         return replace(doubt, score=score)

@@ -8,7 +8,7 @@ from flipwatch.meaning.findings import Finding, quoted
 
 _LITERAL = re.compile(
     r"""(?ax)
-    `+[^`]+`+
+    (?<!`)`++[^`]++`+
     | \b(?:https?://|www\.)[!#-;=?-~]*[\w/]
     | (?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+
     | (?<![\w-])[A-Z]+(?:-[A-Z]+)*-?\d{2,}(?:-?[A-Z\d]+)?\b
