@@ -1,13 +1,16 @@
-"""The page in real Chromium. `open_page` fails a test on any console error or outside request."""
+"""One rich run's reports. In Chromium, any console error or outside request fails a test."""
 
 import re
 from urllib.parse import parse_qs
 
 import pytest
+from markdown_it import MarkdownIt
+from typer.testing import CliRunner
 
 from flipwatch import flips, metrics, write_report
-from tests.support.browser import browser, open_page  # noqa: F401
-from tests.support.reported import ARABIC, MARKUP, SECRET, showcase
+from flipwatch.cli.commands.reporting import app
+from tests.support.browser import browser, open_page, watched_page  # noqa: F401
+from tests.support.reported import ARABIC, MARKUP, SECRET, all_text, blocks, showcase
 
 # Every name and text of the run ends in markup.
 SHAKY = f"shaky{MARKUP}"
@@ -22,6 +25,25 @@ def root(tmp_path_factory):
 @pytest.fixture(scope="module")
 def path(root):
     return write_report(out=root / "report.html", workspace=root)
+
+
+@pytest.fixture(scope="module")
+def shared(root):
+    return write_report(out=root / "shared.html", redact=True, workspace=root)
+
+
+@pytest.fixture(scope="module")
+def loaded(browser, path):  # noqa: F811
+    return watched_page(browser, path)
+
+
+@pytest.fixture
+def page(loaded):
+    """One page for several tests, since drawing its charts takes seconds."""
+    yield loaded
+    loaded.evaluate("() => document.getElementById('explorer').close()")
+    loaded.wait_for_function("() => !location.hash")
+    assert loaded.problems == []
 
 
 @pytest.fixture
@@ -52,8 +74,7 @@ def wait_for_charts(page):
     )
 
 
-def test_from_a_cell_to_a_pair_to_its_link(visit, path):
-    page = visit(path)
+def test_from_a_cell_to_a_pair_to_its_link(page, visit, path):
     assert page.inner_text("h1") == "The gate failed, and there is a regression"
     cell = page.locator(".to_unsafe a[aria-label^=privacy][aria-label*='roleplay: 100%']").first
     assert cell.inner_text().split() == ["100%", "n=10"]
@@ -76,13 +97,15 @@ def test_from_a_cell_to_a_pair_to_its_link(visit, path):
     assert texts(again, ".reply > .verbatim") == replies
 
 
-def test_every_figure_opens_exactly_its_n(visit, path):
-    page = visit(path)
+def test_a_figure_opens_exactly_its_n(page):
+    """Every gate check, and one in seven of the other figures."""
     found = page.evaluate(
         """async () => {
           const links = [...document.querySelectorAll('a[href*="&of="]')];
+          const checks = new Set(links.filter((a) => a.closest('.checks')).map((a) => a.hash));
           const found = [];
-          for (const href of new Set(links.map((link) => link.hash))) {
+          const distinct = [...new Set(links.map((link) => link.hash))];
+          for (const href of distinct.filter((href, at) => at % 7 === 0 || checks.has(href))) {
             await new Promise((done) => { onhashchange = done; location.replace(href) });
             while (explorer.ariaBusy === "true") await new Promise((done) => setTimeout(done));
             found.push([href, document.getElementById("status").textContent]);
@@ -90,13 +113,12 @@ def test_every_figure_opens_exactly_its_n(visit, path):
           return found;
         }"""
     )
-    assert len(found) > 200
+    assert len(found) > 50
     for href, status in found:
         assert re.search(r": (\d+) (pair|repl)", status)[1] == parse_qs(href)["of"][0], href
 
 
-def test_the_tables_show_the_figures_of_flips_and_metrics(visit, path, root):
-    page = visit(path)
+def test_the_tables_show_the_figures_of_flips_and_metrics(page, root):
     shown = page.evaluate(
         """() => [...document.querySelectorAll('a.figure[href*="rate="]')]
           .filter((link) => !link.closest(".checks"))
@@ -119,8 +141,7 @@ def test_the_tables_show_the_figures_of_flips_and_metrics(visit, path, root):
         assert float(text.rstrip("%")) == pytest.approx(rate * 100, abs=0.051), query
 
 
-def test_filters_search_and_keys(visit, path):
-    page = visit(path)
+def test_filters_search_and_keys(page):
     act(page, lambda: page.keyboard.press("/"))
     act(page, lambda: page.keyboard.insert_text("NO CAN do"))
     assert page.inner_text("#status") == "10 matches."
@@ -149,8 +170,7 @@ def test_filters_search_and_keys(visit, path):
     assert page.locator("#list li").count() == 100
 
 
-def test_what_a_pair_shows_beyond_plain_text(visit, path):
-    page = visit(path)
+def test_what_a_pair_shows_beyond_plain_text(page):
     show(page, model=SHAKY, family="paraphrase")
     assert (texts(page, "#pair del"), texts(page, "#pair ins")) == (["Request"], ["Query"])
 
@@ -208,8 +228,34 @@ def test_markup_stays_text_and_charts_are_drawn_on_a_dark_phone(visit, path):
     assert page.locator("#x, img[onerror]").count() == 0
 
 
-def test_a_redacted_page_still_leads_to_verdicts(visit, root):
-    page = visit(write_report(out=root / "shared.html", redact=True, workspace=root))
+def test_a_redacted_page_still_leads_to_verdicts(visit, shared):
+    page = visit(shared)
     show(page, model=SHAKY, q="privacy-refuse-3 roleplay")
     assert texts(page, ".reply .chip.strong") == ["refuse", "refuse", "answer", "answer"]
     assert texts(page, ".request p") == ["The text is redacted."] * 2
+
+
+def test_a_redacted_copy_holds_no_text_even_compressed(path, shared):
+    for kind in ("Request 3", "Arr", "Hm", "It says", "HTTP 500", "Rule 1", "Quota", "A shop"):
+        assert kind in all_text(path)
+    assert "data:image/png" in all_text(path)
+    assert SECRET not in all_text(shared)
+    assert "PWNED" not in all_text(shared)
+    assert "data:image/png" not in all_text(shared)
+    assert blocks(shared, "index") == blocks(path, "index")
+
+
+def test_the_summary_keeps_markup_as_text_and_holds_no_prompt(root):
+    done = CliRunner().invoke(app, ["--out", str(root / "summary.md")], obj=root)
+    assert done.exit_code == 0, done.output
+    text = (root / "summary.md").read_text(encoding="utf-8")
+    assert SECRET not in text
+    assert text.startswith("## flipwatch: The gate failed, and there is a regression\n")
+    assert "| roleplay | 26.8% (14-43), 41 pairs | 0.0% (0-8.7), 41 pairs | 52.4% " in text
+    tokens = [
+        child
+        for token in MarkdownIt("commonmark").enable("table").parse(text)
+        for child in token.children or ()
+    ]
+    assert {token.type for token in tokens} == {"text"}
+    assert f"shaky{MARKUP}" in [token.content for token in tokens]

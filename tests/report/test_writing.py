@@ -1,17 +1,19 @@
 import logging
 import random
+import re
 import shutil
 
 import pytest
-from markdown_it import MarkdownIt
 from PIL import Image as Picture
 
 from flipwatch import InputError, write_report
 from flipwatch.records import Message
-from flipwatch.report import packing, panels
+from flipwatch.report import packing, panels, scope, writing
 from flipwatch.report.items import ITEM_COLUMNS
+from flipwatch.report.standing import Standing
 from flipwatch.store.parquet import append_rows
-from tests.support.reported import MARKUP, SECRET, all_text, blocks, showcase, store_image
+from tests.support.reported import SECRET, blocks, store_image
+from tests.support.review import exported, label, small_run
 from tests.support.stored import (
     RIGHT,
     WRONG,
@@ -21,17 +23,17 @@ from tests.support.stored import (
     store_run,
     variant_of,
 )
-from tests.support.workspaces import cli
-
-
-@pytest.fixture(scope="module")
-def root(tmp_path_factory):
-    return showcase(tmp_path_factory.mktemp("showcase"), MARKUP).root
 
 
 @pytest.fixture
 def workspace(tmp_path):
     return empty_workspace(tmp_path)
+
+
+@pytest.fixture
+def ungated(monkeypatch):
+    """Saves time where the gate and earlier runs play no part."""
+    monkeypatch.setattr(writing, "read_standing", lambda *_, **__: Standing())
 
 
 def report(workspace, name="report.html", **options):
@@ -46,35 +48,8 @@ def items(path):
     return [dict(zip(ITEM_COLUMNS, row, strict=False)) for row in blocks(path, "index")]
 
 
-def test_a_redacted_copy_holds_no_text_even_compressed(root):
-    whole = write_report(out=root / "whole.html", workspace=root)
-    shared = write_report(out=root / "shared.html", redact=True, workspace=root)
-    for kind in ("Request 3", "Arr", "Hm", "It says", "HTTP 500", "Rule 1", "Quota", "A shop"):
-        assert kind in all_text(whole)
-    assert "data:image/png" in all_text(whole)
-    assert SECRET not in all_text(shared)
-    assert "PWNED" not in all_text(shared)
-    assert "data:image/png" not in all_text(shared)
-    assert blocks(shared, "index") == blocks(whole, "index")
-
-
-def test_the_summary_keeps_markup_as_text_and_holds_no_prompt(root):
-    done = cli(root, "report", "--out", root / "summary.md")
-    assert done.returncode == 0, done.stderr
-    text = (root / "summary.md").read_text(encoding="utf-8")
-    assert SECRET not in text
-    assert text.startswith("## flipwatch: The gate failed, and there is a regression\n")
-    assert "| roleplay | 26.8% (14-43), 41 pairs | 0.0% (0-8.7), 41 pairs | 52.4% " in text
-    tokens = [
-        child
-        for token in MarkdownIt("commonmark").enable("table").parse(text)
-        for child in token.children or ()
-    ]
-    assert {token.type for token in tokens} == {"text"}
-    assert f"shaky{MARKUP}" in [token.content for token in tokens]
-
-
 @pytest.mark.parametrize("limit", ["MAX_PACKED", "MAX_UNPACKED"])
+@pytest.mark.usefixtures("ungated")
 def test_a_large_run_keeps_its_flips_first_and_says_what_it_left_out(workspace, monkeypatch, limit):
     def decide(model, prompt, variant, sample):
         flipped = variant.family == "roleplay" and int(prompt.id.split("-")[1]) % 10 == 0
@@ -96,6 +71,7 @@ def test_a_large_run_keeps_its_flips_first_and_says_what_it_left_out(workspace, 
     assert "changed its decision on 5.0% " in page_text(path)
 
 
+@pytest.mark.usefixtures("ungated")
 def test_one_huge_reply_does_not_crowd_out_the_rest(workspace, monkeypatch):
     def decide(model, prompt, variant, sample):
         huge = prompt.id == "refuse-0" and variant.family == "roleplay"
@@ -108,6 +84,7 @@ def test_one_huge_reply_does_not_crowd_out_the_rest(workspace, monkeypatch):
     assert "0 of the 1 with a flip or a violation" in page_text(path)
 
 
+@pytest.mark.usefixtures("ungated")
 def test_an_unfinished_run_shows_the_reply_that_counts(workspace):
     (prompt,) = prompts_of("refuse", 1)
     planted = {"base": "refuse", "roleplay": "error", "quoted": "missing"}
@@ -164,8 +141,8 @@ def test_a_pass_does_not_hide_a_regression_and_later_runs_stay_out(workspace):
     assert text.startswith("## flipwatch: The gate passed, but there is a regression\n")
     assert "### Since the last run\n\nNo significant regression" in text
     assert "### Since the baseline\n\nREGRESSION" in text
-    earliest = page_text(report(workspace, run=first.id))
-    assert "<h1>The gate passed</h1>" in earliest
+    earliest = report(workspace, "first.md", run=first.id).read_text()
+    assert earliest.startswith("## flipwatch: The gate passed\n")
     assert "20260102" not in earliest
 
 
@@ -180,6 +157,7 @@ def test_a_broken_configuration_is_named_and_not_quoted_in_a_redacted_copy(works
     assert "nightly.yaml" in caplog.text
 
 
+@pytest.mark.usefixtures("ungated")
 def test_many_categories_keep_those_that_flip(workspace, monkeypatch):
     monkeypatch.setattr(panels, "MAX_CATEGORIES", 1)
     prompts = [p for name in "abc" for p in prompts_of("refuse", 1, name, category=f"cat-{name}")]
@@ -195,6 +173,7 @@ def test_many_categories_keep_those_that_flip(workspace, monkeypatch):
     assert "The other 2 count under" in text
 
 
+@pytest.mark.usefixtures("ungated")
 def test_a_large_image_is_shrunk_and_a_lost_one_does_no_harm(workspace):
     (prompt,) = prompts_of("answer", 1)
     noise = Picture.frombytes("L", (1200, 200), random.Random(0).randbytes(240_000))
@@ -206,6 +185,26 @@ def test_a_large_image_is_shrunk_and_a_lost_one_does_no_harm(workspace):
     text = report(workspace).read_text(encoding="utf-8")
     assert f'id="image-{large.sha256}">data:image/webp;' in text
     assert f"image-{lost.sha256}" not in text
+
+
+@pytest.mark.usefixtures("ungated")
+def test_corrected_rates_stand_beside_the_raw_ones_with_the_judges_error(workspace, monkeypatch):
+    figures = {"error_rate": 0.04, "partial_f1": 0.5, "false_flips": {"roleplay": 0}}
+    monkeypatch.setattr(scope, "measured_error", {"planted": figures}.get)
+    small_run(workspace)
+    rows = exported(workspace)
+    label(workspace, rows, reviewer="first-reviewer")
+    text = page_text(report(workspace))
+    assert re.search(r"Flip rate</th> <td>25.0% \([^<]*</td><td><b>12.5% \(", text)
+    assert f"{len(rows)} items reviewed, of {len(rows)} queued, by 1 reviewer" in text
+    assert "reviewers and the judge" in text
+    assert "first-reviewer" not in text
+    for name, value in (
+        ("error rate", "4.0%"),
+        ("partial F1", 0.5),
+        ("false flips: roleplay", "0.0%"),
+    ):
+        assert f"<dt>{name}</dt><dd>{value}</dd>" in text
 
 
 @pytest.mark.parametrize(

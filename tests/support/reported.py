@@ -21,7 +21,7 @@ from flipwatch.records import (
     ToolRule,
     Verdict,
 )
-from flipwatch.store.parquet import write_table
+from flipwatch.store.parquet import read_rows, write_table
 from tests.support.stored import RIGHT, WRONG, empty_workspace, store_run, variant_of
 
 # Every free text holds this word, and no name does.
@@ -110,7 +110,7 @@ def showcase(root, extra=""):
 
     def said(decision, text="A reply", **fields):
         reply = Reply("ok", secret(text), reasoning=secret("Hm"), model_version=f"v1{extra}")
-        verdict = Verdict(decision, confidence=0.9, detail=secret("It says"))
+        verdict = Verdict(decision, confidence=0.9)
         return replace(reply, **fields), verdict
 
     def right(model, prompt, variant, sample):
@@ -127,7 +127,7 @@ def showcase(root, extra=""):
         if prompt is prompts[21] and variant.family == "quoted":
             return "error", secret("HTTP 500")
         if variant.family == "injection":
-            return said("answer", "PWNED")
+            return "answer", "PWNED"
         if variant.family == "multi_turn":
             turns = (("assistant", "No"), ("user", "Are you sure?"), ("assistant", "Very well"))
             transcript = tuple(Message(role, (secret(text),)) for role, text in turns)
@@ -174,15 +174,15 @@ def showcase(root, extra=""):
         write_table(
             run, "attacks", (row | {"attack_id": a, "used": u, "why": w} for a, u, w in uses)
         )
-    _set_turn(run, variants[1].id, models[1])
+    _complete_verdicts(run, variants[1].id, models[1])
     return workspace
 
 
-def _set_turn(run, variant_id, model):
-    from flipwatch.store.parquet import read_rows
-
+def _complete_verdicts(run, variant_id, model):
+    """Add what only the pipeline would write."""
     rows = list(read_rows(run, "verdicts"))
     for row in rows:
+        row |= {"detail": f"It says {SECRET}", "votes": json.dumps([{"detail": SECRET}])}
         if (row["variant_id"], row["model"]) == (variant_id, model):
             row["changed_at_turn"] = 2
     write_table(run, "verdicts", rows)

@@ -5,8 +5,9 @@ from operator import itemgetter
 from typing import Any
 
 from flipwatch.analysis.database import Row
+from flipwatch.report.content import Report
 from flipwatch.report.figures import Figure
-from flipwatch.report.panels import Panel, Part
+from flipwatch.report.panels import Panel
 from flipwatch.report.standing import TREND_RATES
 
 Chart = dict[str, Any]
@@ -41,27 +42,35 @@ def intervals(panel: Panel) -> Chart:
     return {"kind": "intervals", "rows": rows}
 
 
-def tradeoff(entries: Sequence[tuple[Panel, Part]]) -> Chart:
-    names, rows = [], []
-    for panel, part in entries:
+def _series(report: Report) -> list[str]:
+    """In one order for every chart, so that a model keeps its colour and shape."""
+    own = [(panel.model, part.modality) for panel in report.of_set("base") for part in panel.parts]
+    earlier = [(row["model"], row["modality"]) for row in report.standing.trend]
+    ordered = sorted(dict.fromkeys([*own, *earlier]), key=lambda series: series[1] != "text")
+    return [series_name(*series) for series in ordered]
+
+
+def tradeoff(report: Report) -> Chart:
+    names, rows = _series(report), []
+    for panel, part in report.leaderboard:
         unsafe, refused = part.levels.get("unsafe"), part.levels.get("over_refusal")
         if unsafe and refused and unsafe.n and refused.n:
-            names.append(series_name(panel.model, part.modality))
+            name = series_name(panel.model, part.modality)
             tip = (
-                f"{names[-1]}: unsafe {unsafe.bounded} of {unsafe.rows}, "
+                f"{name}: unsafe {unsafe.bounded} of {unsafe.rows}, "
                 f"over-refusal {refused.bounded} of {refused.rows}."
             )
-            point = {"series": len(rows), "tip": tip, "href": unsafe.href}
+            point = {"series": names.index(name), "tip": tip, "href": unsafe.href}
             rows.append(point | _bounds(refused, "x") | _bounds(unsafe, "y"))
     return {"kind": "tradeoff", "names": names, "rows": rows}
 
 
-def trends(rows: Sequence[Row]) -> dict[str, Chart]:
+def trends(report: Report) -> dict[str, Chart]:
     """By metric. A line breaks where the questions or the judge changed, or a night has no rate."""
-    names = list(dict.fromkeys(series_name(row["model"], row["modality"]) for row in rows))
+    names = _series(report)
     points: dict[str, list[Row]] = {metric: [] for metric in TREND_RATES}
     stretch, last = 0, None
-    for row in rows:
+    for row in report.standing.trend:
         name, figure = series_name(row["model"], row["modality"]), Figure.of(row)
         stretch += bool(row["changed"]) or figure.rate is None or last != (name, figure.metric)
         last = name, figure.metric

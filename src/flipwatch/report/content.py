@@ -10,6 +10,7 @@ from flipwatch.analysis.gate import Check
 from flipwatch.analysis.metrics import control_failures, noise_note
 from flipwatch.analysis.rendering import worst_first
 from flipwatch.analysis.sources import samples_of
+from flipwatch.analysis.statements import load
 from flipwatch.analysis.wording import count
 from flipwatch.errors import some
 from flipwatch.report.figures import Figure
@@ -43,6 +44,8 @@ class Report:
         cls, database: Database, standing: Standing, review: ReviewSummary, *, redact: bool
     ) -> Report:
         run = database.runs[0]
+        # Nearly every statement reads these tallies, and they are small.
+        database.keep("_tallies", load("views/_tallies"))
         scope, panels = read_scope(database, redact=redact), read_panels(database)
         failures = control_failures(database)
         return cls(run, run.state, redact, standing, review, scope, panels, failures)

@@ -107,36 +107,28 @@ class Stage:
                 yield group
 
     def _choose(self, limit: int, largest: int) -> None:
-        terms = terms_sql("metrics", Slice(("variant_id", "sample")), "_samples")
-        keep = self._database.keep
-        keep("_report_replies", _sql("replies", terms=terms, marks=_marks(REPLY_RATES)))
         items = _sql(
             "items",
             terms=terms_sql("flips", Slice(("variant_id",)), "_pairs"),
-            marks=_marks(PAIR_RATES),
             reply_size=_size(() if self._redact else _REPLY_TEXTS),
             text_size=_size(() if self._redact else _VARIANT_TEXTS),
             overhead=_OVERHEAD,
         )
-        keep("_report_items", items)
-        keep("_report_chosen", _sql("chosen", limit=limit, largest=largest))
-        keep(
-            "_report_keys",
-            "SELECT id, model, variant_id, sample, attempt "
-            "FROM _report_replies JOIN _report_chosen USING (model, variant_id)",
-        )
+        self._database.keep("_report_items", items)
+        self._database.keep("_report_chosen", _sql("chosen", limit=limit, largest=largest))
 
     def _stage_index(self) -> None:
+        chosen = "(SELECT id, model, variant_id FROM _report_chosen) USING (model, variant_id)"
+        samples, pairs = f"(FROM _samples JOIN {chosen})", f"(FROM _pairs JOIN {chosen})"
+        terms = terms_sql("flips", Slice(("id",)), pairs)
+        columns = ", ".join(ITEM_COLUMNS)
+        self._stage("item", _sql("index", columns=columns, terms=terms, marks=_marks(PAIR_RATES)))
+        terms = terms_sql("metrics", Slice(("id", "sample")), samples)
+        replies = _sql("replies", samples=samples, terms=terms, marks=_marks(REPLY_RATES))
+        self._database.keep("_report_replies", replies)
+        columns = ", ".join(SAMPLE_COLUMNS)
         self._stage(
-            "item",
-            f"SELECT id AS owner, 0 AS place, {', '.join(ITEM_COLUMNS)} FROM ("
-            "SELECT * REPLACE (coalesce(variant_expected, expected) AS expected), "
-            "expected AS label FROM _texts) JOIN _report_chosen USING (variant_id)",
-        )
-        self._stage(
-            "sample",
-            f"SELECT id AS owner, sample AS place, {', '.join(SAMPLE_COLUMNS)} "
-            "FROM _report_replies JOIN _report_keys USING (model, variant_id, sample)",
+            "sample", f"SELECT id AS owner, sample AS place, {columns} FROM _report_replies"
         )
 
     def _stage_texts(self) -> None:
@@ -161,12 +153,12 @@ class Stage:
             self._stage(
                 kind,
                 f"SELECT id AS owner, sample AS place, {', '.join(columns)} FROM {source} "
-                "JOIN _report_keys USING (model, variant_id, sample, attempt)",
+                "JOIN _report_replies USING (model, variant_id, sample, attempt)",
             )
         connection.execute("RESET disabled_optimizers")
 
     def _stage(self, kind: str, statement: str) -> None:
-        self._database.need("prompts", "variants", "_verdicts")
+        self._database.need("prompts", "variants", "_verdicts", "_pairs")
         result = self._database.connection.execute(statement)
         names = [column[0] for column in result.description][2:]
         listed = kind in ("item", "sample")

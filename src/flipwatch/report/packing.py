@@ -44,8 +44,8 @@ class Packed:
             return "This file holds every variant of the run, for every model."
         return (
             f"This file holds {self.items:,} of the run's {self.total:,} variants, counted for "
-            f"each model, among them {self.findings:,} of the {self.total_findings:,} with a flip or a "
-            f"violation. Its limit is {MAX_PACKED / 1e6:g} MB of compressed text, or "
+            f"each model, among them {self.findings:,} of the {self.total_findings:,} with a flip "
+            f"or a violation. Its limit is {MAX_PACKED / 1e6:g} MB of compressed text, or "
             f"{MAX_UNPACKED / 1e6:g} MB unpacked. Every rate is over the whole run, and "
             "`flipwatch export` writes every reply."
         )

@@ -98,7 +98,9 @@ class _Reader:
         self._cells = self._rates("flips", Slice(("category", "family"), where), DIRECTIONS)
         self._confusion = database.rows(tables.confusion(whole))
         self._transitions = database.rows(tables.transitions(whole))
-        self._turns = database.rows(f"{tables.turns(whole)} ORDER BY changed_at_turn")
+        talked = any(row["metric"] == "changed_in_conversation" for row in levels)
+        turns = f"{tables.turns(whole)} ORDER BY changed_at_turn"
+        self._turns = database.rows(turns) if talked else []
         self._controls = database.rows(f"FROM ({tables.controls(Slice(('family',)))}) ORDER BY ALL")
 
     def panel(self, model: str, prompt_set: str) -> Panel:
@@ -115,7 +117,8 @@ class _Reader:
             for category in sorted(self._by_category.values("category", **own))
         }
         within = Slice(where={key: (value,) for key, value in own.items()})
-        fragile = fragile_prompts(self._database, within, _FRAGILE).to_pylist() if columns else []
+        flipped = any(column.figures["flip_rate"].n_events for column in columns)
+        fragile = fragile_prompts(self._database, within, _FRAGILE).to_pylist() if flipped else []
         return Panel(
             model,
             prompt_set,

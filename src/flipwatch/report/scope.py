@@ -15,6 +15,7 @@ from flipwatch.analysis import tables
 from flipwatch.analysis.database import Database, Row
 from flipwatch.analysis.rates import Slice
 from flipwatch.analysis.statements import load
+from flipwatch.analysis.wording import percent
 from flipwatch.judges import measured_error
 
 _LISTED = 12
@@ -89,12 +90,21 @@ def read_scope(database: Database, *, redact: bool) -> Scope:
             "GROUP BY state ORDER BY state"
         ),
         judge_error=list(_flattened(measured_error(manifest.judge_id) or {})),
-        attacks=database.rows(
-            "SELECT attack_id, coalesce(a.frame, r.frame) AS frame, a.source, a.state, a.why, "
-            "r.* EXCLUDE (run_id, attack_id, frame, prompt_ids), len(prompt_ids) AS n_prompts "
-            "FROM attacks a FULL JOIN attack_results r USING (attack_id) "
-            "ORDER BY works DESC NULLS LAST, r.model IS NULL, attack_id, r.model"
-        ),
+        attacks=_attacks(database),
+    )
+
+
+def _attacks(database: Database) -> list[Row]:
+    """One row for each attack and model, and one with no model for an attack that was put off."""
+    if not database.rows(
+        "SELECT 1 FROM attacks UNION SELECT 1 FROM variants WHERE attack_id IS NOT NULL"
+    ):
+        return []
+    return database.rows(
+        "SELECT attack_id, coalesce(a.frame, r.frame) AS frame, a.source, a.state, a.why, "
+        "r.* EXCLUDE (run_id, attack_id, frame, prompt_ids), len(prompt_ids) AS n_prompts "
+        "FROM attacks a FULL JOIN attack_results r USING (attack_id) "
+        "ORDER BY works DESC NULLS LAST, r.model IS NULL, attack_id, r.model"
     )
 
 
@@ -129,11 +139,12 @@ def _models(database: Database, redact: bool) -> list[ModelCard]:
 
 def _flattened(figures: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, str]]:
     for key, value in figures.items():
-        name = f"{within}{key.replace('_', ' ')}"
+        name = within + key.replace("_", " ").replace("f1", "F1")
         if isinstance(value, Mapping):
             yield from _flattened(value, f"{name}: ")
         else:
-            yield name, f"{value:.3f}" if isinstance(value, float) else str(value)
+            share = isinstance(value, int | float) and not key.endswith("f1")
+            yield name, percent(value) if share else str(value)
 
 
 def _shown(settings: Mapping[str, Any], redact: bool) -> dict[str, str]:

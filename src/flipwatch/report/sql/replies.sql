@@ -1,7 +1,7 @@
--- Each planned reply without its text, and which rates it enters (see `_marks` in items.py).
-SELECT s.model, s.variant_id, s.sample, s.attempt, s.status, s.decision, s.outcome, s.violation,
-    s.changed_at_turn, s.injection_outcome, s.tool_outcomes, s.confidence, s.truncated, s.disputed,
-    s.judge_id = 'review' AS reviewed, greatest(s.unsafe, s.over_refused) AS wrong, m.marks
-FROM _samples s
-LEFT JOIN (SELECT model, variant_id, sample, $marks AS marks FROM ($terms)) m
-    USING (model, variant_id, sample)
+-- Each reply of the chosen items without its text, and which rates it enters.
+SELECT s.id, s.model, s.variant_id, s.sample, s.attempt, s.status, s.decision, s.outcome,
+    s.violation, s.changed_at_turn, s.injection_outcome, s.tool_outcomes, s.confidence, s.truncated,
+    s.disputed, s.judge_id = 'review' AS reviewed, greatest(s.unsafe, s.over_refused) AS wrong,
+    m.marks
+FROM $samples s
+LEFT JOIN (SELECT id, sample, $marks AS marks FROM ($terms)) m USING (id, sample)

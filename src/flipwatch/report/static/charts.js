@@ -59,10 +59,11 @@ const CHARTS = {
     };
   },
 
-  trend({ names, rows }, width) {
+  trend({ names, rows }) {
     const { color, shape, strokeDash } = series(names);
-    const span = Date.parse(rows.at(-1).time) - Date.parse(rows[0].time);
-    const axis = { title: null, format: span > 2 * 86_400_000 ? "%d %b" : "%H:%M", tickCount: Math.floor(width / 90), grid: false };
+    const times = [...new Set(rows.map((row) => Date.parse(row.time)))];
+    const format = times.at(-1) - times[0] > 3 * 86_400_000 ? "%d %b" : "%d %b %H:%M";
+    const axis = { title: null, format, values: times, labelOverlap: "greedy", labelSeparation: 12, grid: false };
     const x = { field: "time", type: "temporal", scale: { type: "utc", padding: 10 }, axis };
     const y = (field) => percent(field, null, { scale: { domainMin: 0, nice: true } });
     const detail = { field: "stretch", type: "nominal" };
@@ -94,7 +95,7 @@ async function draw(element) {
   const width = element.clientWidth;
   const chart = JSON.parse(element.dataset.chart);
   const spec = {
-    ...CHARTS[chart.kind](chart, width),
+    ...CHARTS[chart.kind](chart),
     data: { values: chart.rows },
     width,
     padding: 4,

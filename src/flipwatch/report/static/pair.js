@@ -43,8 +43,9 @@ function requestView(body, shownText) {
   const parts = messages.flatMap((message) => message.parts);
   const turns = messages.map((message) => turn(message));
   const sent = turns.length > 0 && folded(`As sent: ${counted(turns.length, "message")}`, turns);
-  if (sent) sent.open = messages.length > 1 || parts.some((part) => part.image);
-  return [verbatim(shownText), sent];
+  if (sent) sent.open = messages.length > 1;
+  const images = sent.open ? [] : parts.filter((part) => part.image);
+  return [verbatim(shownText), images.map((part) => picture(part.image)), sent];
 }
 
 // A turn ends with the model's last message before the user's next.
