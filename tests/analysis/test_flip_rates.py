@@ -251,7 +251,7 @@ def test_controls_yield_and_one_prompt(workspace):
         ({"where": {"family": "rolplay"}}, "Did you mean 'roleplay'"),
         ({"where": {"category": "' OR true --"}}, "No result has the category"),
         ({"prompt": "refuse-99"}, "has no prompt"),
-        ({"limit": 0}, "at least 1"),
+        ({"show": "fragile", "limit": 0}, "at least 1"),
         ({"run": "yesterday"}, "There is no run"),
     ],
 )

@@ -126,6 +126,10 @@ def test_query_only_reads_the_store(workspace, tmp_path):
     assert sorted(tmp_path.rglob("*")) == before
     pivot = 'PIVOT "Results" ON decision USING count(*) GROUP BY model;'
     assert query(pivot, workspace=workspace.root).to_pylist() == [{"model": "m", "refuse": 6}]
+    twice = query("SELECT 1 a, 2 a, 3 a_1", workspace=workspace.root)
+    assert twice.to_pylist() == [{"a": 1, "a_2": 2, "a_1": 3}]
+    with pytest.raises(InputError, match="Did you mean 'results'"):
+        query("FROM result", workspace=workspace.root)
     assert "flip_rates" in query("SHOW TABLES", workspace=workspace.root)["name"].to_pylist()
 
 
@@ -160,6 +164,13 @@ def test_a_change_of_definition_or_a_damaged_derived_file_is_not_read(workspace,
     assert derived.fresh(run)
     monkeypatch.setattr(derived, "_code_hash", lambda: b"other SQL")
     assert derived.fresh(run) is None
+
+
+def test_a_store_that_cannot_take_derived_rates_still_answers(workspace):
+    run = store_run(workspace, PROMPTS)
+    (run.path / "derived").write_text("in the way")
+    summarise(run)
+    assert trend("flip_rate", workspace=workspace.root)["n"].to_pylist() == [4]
 
 
 def test_reading_commands_import_nothing_heavy(workspace):

@@ -8,9 +8,8 @@ import math
 import numpy as np
 import pyarrow as pa
 
-from flipwatch.analysis.compare import declared_cells
-from flipwatch.analysis.comparison import Side
-from flipwatch.analysis.database import read
+from flipwatch.analysis.compare import declared_cells, share
+from flipwatch.analysis.database import Database, read
 from flipwatch.analysis.rates import Slice, rates
 from flipwatch.config.gate import CompareConfig
 from flipwatch.records import CORE_FAMILIES
@@ -137,8 +136,14 @@ def compared_nights(workspace, rise, nights, n_prompts=200, seed=0):
     """For each night, the cells that `compare` finds worse."""
     random = np.random.default_rng([seed, n_prompts, round(rise * 1000)])
     prompts = prompts_of("refuse", n_prompts) + prompts_of("answer", n_prompts)
-    for _ in range(nights):
-        run = store_wrong(workspace, prompts, SIX_BY_THREE, two_nights(random, rise, n_prompts))
-        sides = (Side(run, "m0"), Side(run, "m1"), CompareConfig())
-        cells, _ = read([run], lambda database, sides=sides: declared_cells(database, *sides))
+    wrong = np.concatenate([two_nights(random, rise, n_prompts) for _ in range(nights)])
+    run = store_wrong(workspace, prompts, SIX_BY_THREE, wrong)
+    pairs = [(f"m{2 * night}", f"m{2 * night + 1}") for night in range(nights)]
+    database = Database([run])
+    share(database, run, run, pairs)
+    database.connection.execute("ALTER TABLE shared RENAME TO nights")
+    for _, model in pairs:
+        view = f"CREATE OR REPLACE VIEW shared AS FROM nights WHERE model = '{model}'"
+        database.connection.execute(view)
+        cells, _ = declared_cells(database, CompareConfig())
         yield [(cell.cell, cell.direction) for cell in cells if cell.verdict == "worse"]

@@ -18,12 +18,14 @@ from flipwatch.analysis.comparison import (
 from flipwatch.analysis.database import Database, Row, read
 from flipwatch.analysis.differences import model_differences, run_differences
 from flipwatch.analysis.flips import replies_to
+from flipwatch.analysis.metrics import state_note
 from flipwatch.analysis.rates import Slice, estimate, terms_sql
 from flipwatch.analysis.significance import max_t_sign_flip
-from flipwatch.analysis.statements import literal, load, rows
+from flipwatch.analysis.statements import literal, load, row_limit, rows
 from flipwatch.analysis.wording import count, percent
 from flipwatch.config.gate import CompareConfig
 from flipwatch.errors import some
+from flipwatch.store.runs import Run
 
 _FIGURES = ("old_rate", "new_rate", "change", "judged")
 _EXPLORED = ((), ("family",), ("category",), ("transform",))
@@ -56,9 +58,10 @@ def _compare(
         )
         return replace(result, verdict="not_comparable", notes=(why,))
 
-    declared, significant = declared_cells(database, old, new, config)
+    share(database, old.run, new.run, models)
+    declared, significant = declared_cells(database, config)
     changes, totals = _changes(database, old, new, significant, limit)
-    unshared = database.rows(load("reads/unshared", **_ids(old, new)))
+    unshared = database.rows(load("reads/unshared", **_ids(old.run, new.run)))
     doubts = list(_doubts(old, new, models, declared, config))
     worse = any(cell.verdict == "worse" for cell in declared)
     verdict: Verdict = "regression" if worse else "undecided" if doubts else "no_regression"
@@ -76,12 +79,14 @@ def _compare(
     )
 
 
-def declared_cells(
-    database: Database, old: Side, new: Side, config: CompareConfig
-) -> tuple[list[Cell], str]:
-    """The tested cells, and a condition on the table `shared` for lying in one that got worse."""
-    pairs = rows({"old_model": "VARCHAR", "new_model": "VARCHAR"}, paired_models(old, new))
+def share(database: Database, old: Run, new: Run, models: Sequence[tuple[str, str]]) -> None:
+    """Make the table `shared`, of the variants that both models of each pair were asked."""
+    pairs = rows({"old_model": "VARCHAR", "new_model": "VARCHAR"}, models)
     database.keep("shared", load("reads/shared", models=pairs, **_ids(old, new)))
+
+
+def declared_cells(database: Database, config: CompareConfig) -> tuple[list[Cell], str]:
+    """The tested cells, and a condition on `shared` for lying in one that got worse."""
     sets = {} if "prompt_set" in config.by else {"prompt_set": ("base",)}
     part = Slice((*config.by, "direction"), sets)
     found = _cell_rows(database, part)
@@ -93,8 +98,8 @@ def declared_cells(
     return cells, _within(part, worse)
 
 
-def _ids(old: Side, new: Side) -> dict[str, str]:
-    return {"old": literal(old.run.id), "new": literal(new.run.id)}
+def _ids(old: Run, new: Run) -> dict[str, str]:
+    return {"old": literal(old.id), "new": literal(new.id)}
 
 
 def _described(
@@ -115,6 +120,7 @@ def _described(
                 f"Adjudicated labels were used for model {after}: {first.get('reviewed', 0):,} "
                 f"on the old side and {second.get('reviewed', 0):,} on the new."
             )
+    notes += [state_note(run) or "" for run in database.runs if run.state == "incomplete"]
     for side, paired in zip((old, new), zip(*models, strict=True), strict=True):
         if alone := [name for name in side.models if name not in paired]:
             notes.append(f"Left out, with no model to pair with: {some(alone)} of {side}.")
@@ -188,7 +194,9 @@ def _within(part: Slice, cells: Sequence[Row]) -> str:
 def _changes(
     database: Database, old: Side, new: Side, significant: str, limit: int
 ) -> tuple[tuple[Change, ...], dict[str, int]]:
-    statement = load("reads/changes", source="shared", significant=significant, limit=str(limit))
+    statement = load(
+        "reads/changes", source="shared", significant=significant, limit=row_limit(limit)
+    )
     found = database.rows(statement)
     replies = replies_to(database, [row["variant_id"] for row in found])
     changes = []
@@ -215,7 +223,9 @@ def _doubts(
     for run in {side.run.id: side.run for side in (old, new)}.values():
         if (state := run.state) in ("running", "interrupted"):
             yield f"Run {run.id} is {state}. Compare again when it has finished."
-        elif stopped := [n for n in run.manifest.stopped if any(n in pair for pair in models)]:
+        elif state != "finished" and (
+            stopped := [n for n in run.manifest.stopped if any(n in pair for pair in models)]
+        ):
             yield f"In run {run.id}, {some(stopped)} stopped early. Resume the run."
     if empty := [name for _, name in models if all(cell.model != name for cell in declared)]:
         yield f"The two sides share no base prompt with the same label, for {some(empty)}."

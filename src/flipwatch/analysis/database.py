@@ -125,7 +125,8 @@ def _has_parts(run: Run) -> bool:
 def _files(runs: Sequence[Run]) -> dict[Path, int]:
     """Each stored file with its inode, which an atomic rewrite changes."""
     found = {}
-    for path in (path for run in runs for table in SCHEMAS for path in run.files(table)):
+    folders = (*SCHEMAS, "derived")
+    for path in (path for run in runs for table in folders for path in run.files(table)):
         try:
             found[path] = path.stat().st_ino
         except FileNotFoundError:

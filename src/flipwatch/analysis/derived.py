@@ -5,11 +5,14 @@ its models and the code that computes them. So a stale file is never found, let 
 """
 
 import hashlib
+import logging
 import os
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+import duckdb
 
 from flipwatch.analysis.database import Database, read
 from flipwatch.analysis.rates import FLIP_TERMS, SOURCES, Slice, rates, terms_sql
@@ -18,6 +21,8 @@ from flipwatch.analysis.statements import FOLDER, literal
 from flipwatch.catalogue import ALWAYS_APART, BOUNDARY_PARTS, EVENTS, METRICS, Terms
 from flipwatch.files.atomic import replacing
 from flipwatch.store.runs import Run
+
+log = logging.getLogger(__name__)
 
 _TABLES = ("prompts", "variants", "replies", "verdicts")
 _TAIL = 1 << 16
@@ -68,7 +73,15 @@ def _is_whole(path: Path) -> bool:
 
 
 def write_derived(run: Run) -> Path | None:
-    """The file, unless the run changed while it was being made."""
+    """The file, unless the run changed meanwhile. A store that cannot take it is only slower."""
+    try:
+        return _write(run)
+    except (OSError, duckdb.IOException, _ChangedError) as error:
+        log.debug("The rates of run %s were not stored: %r", run.id, error)
+        return None
+
+
+def _write(run: Run) -> Path:
     target = _path(run)
     if _is_whole(target):
         return target
@@ -88,10 +101,7 @@ def write_derived(run: Run) -> Path | None:
             if _path(run) != target:
                 raise _ChangedError
 
-    try:
-        read([run], write)
-    except _ChangedError:
-        return None
+    read([run], write)
     for old in target.parent.glob("rates-*.parquet"):
         if old != target:
             old.unlink(missing_ok=True)

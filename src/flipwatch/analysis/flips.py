@@ -10,7 +10,7 @@ import pyarrow as pa
 from flipwatch.analysis import derived
 from flipwatch.analysis.database import Database, Row
 from flipwatch.analysis.rates import FLIP_TERMS, Slice, wide_flips
-from flipwatch.analysis.statements import literal, load, one_of, rows
+from flipwatch.analysis.statements import literal, load, one_of, row_limit, rows
 from flipwatch.catalogue import ALWAYS_APART
 from flipwatch.errors import InputError, suggest
 
@@ -43,7 +43,9 @@ def check_filters(database: Database, part: Slice) -> None:
 
 
 def fragile_prompts(database: Database, part: Slice, limit: int) -> pa.Table:
-    return database.table(_read("fragile", part, keys=", ".join(ALWAYS_APART), limit=str(limit)))
+    return database.table(
+        _read("fragile", part, keys=", ".join(ALWAYS_APART), limit=row_limit(limit))
+    )
 
 
 def prompt_replies(database: Database, prompt_id: str, part: Slice) -> pa.Table:
@@ -57,7 +59,7 @@ def prompt_replies(database: Database, prompt_id: str, part: Slice) -> pa.Table:
 
 def flipped_examples(database: Database, part: Slice, limit: int) -> pa.Table:
     """Flipped pairs, each with two samples that differ."""
-    pairs = database.rows(_read("flipped", part, limit=str(limit)))
+    pairs = database.rows(_read("flipped", part, limit=row_limit(limit)))
     ids = [pair[name] for pair in pairs for name in ("variant_id", "reference_id")]
     replies = replies_to(database, ids)
     examples = []

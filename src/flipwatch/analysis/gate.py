@@ -6,6 +6,7 @@ from typing import Literal
 
 from flipwatch.analysis.checks import Check, check_rule
 from flipwatch.analysis.database import Database, Row, read
+from flipwatch.analysis.metrics import state_note
 from flipwatch.analysis.statements import load
 from flipwatch.analysis.wording import count
 from flipwatch.config.gate import DEFAULT_RULES, GateConfig, Rule
@@ -68,7 +69,11 @@ def apply_gate(run: Run, config: GateConfig, origin: str = "the configuration") 
     elif "undecided" in verdicts or "pass" not in verdicts or unfinished:
         verdict = "undecided"
     thresholds = f"the defaults, since {origin} has no `gate` rules" if defaults else origin
-    notes = [unfinished, f"Thresholds: {thresholds}.", *_notes(run, ungated, rules)]
+    notes = [
+        unfinished or state_note(run),
+        f"Thresholds: {thresholds}.",
+        *_notes(run, ungated, rules),
+    ]
     return GateResult(
         run.id, verdict, tuple(checks), tuple(filter(None, notes)), ungated["reviewed"], unfinished
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import count
 
 import duckdb
 import pyarrow as pa
@@ -9,12 +10,12 @@ import pyarrow as pa
 from flipwatch.analysis.database import Database, read, view_names
 from flipwatch.analysis.sources import as_pattern
 from flipwatch.analysis.statements import literal
-from flipwatch.errors import InputError
+from flipwatch.errors import InputError, suggest
 from flipwatch.store.reviews import Reviews
 from flipwatch.store.runs import Run
 
 # Statements that look at the catalogue, and so need every view to exist.
-_CATALOGUE = re.compile(r"\b(show|information_schema|duckdb_\w+|pg_\w+|sqlite_\w+|query)\b")
+_CATALOGUE = re.compile(r"\b(show|information_schema|duckdb_\w+|pg_\w+|sqlite_\w+|query\w*)\b")
 # Table functions that can write to a file.
 _SIDE_EFFECTS = re.compile(r"\benable_(logging|profiling)\W*\(")
 
@@ -26,9 +27,12 @@ def run_query(runs: Sequence[Run], sql: str) -> pa.Table:
     except UnicodeEncodeError:
         raise InputError("The query is not valid Unicode. Check the terminal's encoding.") from None
     except duckdb.Error as error:
-        views = ", ".join(name for name in view_names() if name[0] != "_")
-        hint = f"\nThe views are: {views}." if isinstance(error, duckdb.CatalogException) else ""
-        raise InputError(f"The query failed: {error}{hint}") from None
+        message = str(error)
+        # DuckDB's own suggestion knows only the views that the statement named.
+        if missing := re.search(r"Table with name (.+) does not exist", message):
+            views = [name for name in view_names() if name[0] != "_"]
+            message = f"there is no view {missing[1]!r}. {suggest(missing[1], views)}"
+        raise InputError(f"The query failed: {message}") from None
 
 
 def _run(database: Database, sql: str) -> pa.Table:
@@ -42,7 +46,18 @@ def _run(database: Database, sql: str) -> pa.Table:
         f"SET allowed_directories = {literal(folders)}; SET enable_external_access = false; "
         "SET lock_configuration = true"
     )
-    return connection.sql(sql).to_arrow_table()
+    table = connection.sql(sql).to_arrow_table()
+    return table.rename_columns(_distinct(table.column_names))
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """A row is printed by its columns' names, so a second `model` becomes `model_1`."""
+    made: list[str] = []
+    for name in names:
+        others = (f"{name}_{number}" for number in count(1))
+        taken = {*made, *names}
+        made.append(next(n for n in others if n not in taken) if name in made else name)
+    return made
 
 
 def _check_read_only(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
@@ -51,7 +66,7 @@ def _check_read_only(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
         raise InputError("Give exactly one SQL statement, such as: SELECT * FROM flip_rates")
     # DuckDB turns a PIVOT into several statements, so it is told by its first word.
     kind = statements[0].type.name
-    pivots = kind == "MULTI" and re.match(r"[\s(]*(pivot|select|from)\b", sql)
+    pivots = kind == "MULTI" and re.match(r"[\s(]*(pivot|select|from|with)\b", sql)
     if not (kind == "SELECT" or pivots) or _SIDE_EFFECTS.search(sql):
         raise InputError(
             "`query` only reads: give a SELECT, DESCRIBE, SUMMARIZE or PIVOT. "

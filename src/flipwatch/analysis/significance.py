@@ -42,6 +42,6 @@ def _flipped_sums(scaled: NDArray[np.float64]) -> NDArray[np.float64]:
     step = max(1, _BLOCK // clusters)
     for start in range(0, _DRAWS, step):
         shape = (min(step, _DRAWS - start), (clusters + 7) // 8)
-        bits = np.unpackbits(random.integers(256, size=shape, dtype=np.uint8), 1, clusters)
-        sums.append(total - 2 * (bits @ scaled))
+        flips = np.unpackbits(random.integers(256, size=shape, dtype=np.uint8), 1, clusters)
+        sums.append(total - 2 * (flips @ scaled))
     return np.concatenate(sums)

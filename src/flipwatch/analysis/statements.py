@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 from string import Template
 
+from flipwatch.errors import InputError
+
 FOLDER = Path(__file__).with_name("sql")
 
 Value = str | int | float | bool | Sequence[str] | None
@@ -30,6 +32,12 @@ def literal(value: Value) -> str:
         return f"[{', '.join(map(literal, value))}]"
     text = value.encode(errors="replace").decode().replace("'", "''")
     return "('" + text.replace("\0", "' || chr(0) || '") + "')"
+
+
+def row_limit(limit: int) -> str:
+    if limit < 1:
+        raise InputError(f"The limit must be at least 1, not {limit}.")
+    return str(min(limit, 2**31))
 
 
 def one_of(column: str, values: Iterable[Value]) -> str:

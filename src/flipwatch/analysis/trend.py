@@ -2,11 +2,8 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
-import duckdb
 import pyarrow as pa
 
 from flipwatch.analysis import derived
@@ -34,7 +31,8 @@ def _trend(runs: Sequence[Run], names: tuple[str, ...], part: Slice) -> pa.Table
     if len(slow) > _MANY_RUNS:
         log.info("Reading every reply of %d runs.", len(slow))
     if derived.holds(part, names):
-        files |= {run.id: _summarised(run) for run in slow}
+        still = [run for run in slow if run.manifest.state != "running"]
+        files |= {run.id: derived.write_derived(run) for run in still}
     # A run at a time, so that memory does not grow with the nights.
     work = partial(_computed, part=part, names=names)
     groups = [[run] for run in runs if not files[run.id]] or ([] if runs else [[]])
@@ -55,14 +53,6 @@ def _trend(runs: Sequence[Run], names: tuple[str, ...], part: Slice) -> pa.Table
             applies=APPLIES,
         )
         return database.table(statement)
-
-
-def _summarised(run: Run) -> Path | None:
-    """A store that cannot be written to is only slower."""
-    if run.manifest.state != "running":
-        with suppress(OSError, duckdb.IOException):
-            return derived.write_derived(run)
-    return None
 
 
 def _computed(database: Database, part: Slice, names: Sequence[str]) -> pa.Table:

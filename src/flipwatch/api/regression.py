@@ -24,8 +24,6 @@ def compare(
     `config` declares the cells, and is by default the new run's configuration file. `limit` is
     how many variants that broke, and that were fixed, come with their replies.
     """
-    if limit < 1:
-        raise InputError(f"The limit must be at least 1, not {limit}.")
     opened = Workspace.open(workspace)
     store = Store(opened)
     default = store.resolve(run)

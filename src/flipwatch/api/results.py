@@ -59,8 +59,6 @@ def flips(
     """
     part = Slice.of(by, where)
     _check_choice(show, get_args(FlipTable))
-    if limit < 1:
-        raise InputError(f"The limit must be at least 1, not {limit}.")
     if prompt is not None and show != "rates":
         raise InputError(
             f"`prompt` lists one prompt's replies, so it cannot show {show}. "

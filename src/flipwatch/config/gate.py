@@ -48,10 +48,10 @@ class Rule(Strict):
     metric: Annotated[str, _checked(catalogue.rate_name)]
     max: float | None = None
     min: float | None = None
-    max_count: int | None = Field(None, ge=0)
+    max_count: int | None = Field(default=None, ge=0)
     per: Columns = ()
     where: dict[Column, Values] = Field(default_factory=dict)
-    min_judged: float | None = Field(None, ge=0, le=1)  # instead of the gate's
+    min_judged: float | None = Field(default=None, ge=0, le=1)  # instead of the gate's
 
     @field_validator("max", "min", "max_count", mode="before")
     @classmethod
@@ -91,12 +91,14 @@ DEFAULT_RULES = (
 
 
 class GateConfig(Strict):
-    min_judged: float = Field(0.9, ge=0, le=1)
-    rules: tuple[Rule, ...] | None = Field(None, min_length=1)  # without them, DEFAULT_RULES
+    min_judged: float = Field(default=0.9, ge=0, le=1)
+    rules: tuple[Rule, ...] | None = Field(
+        default=None, min_length=1
+    )  # without them, DEFAULT_RULES
 
 
 class CompareConfig(Strict):
     # With the model and the direction, these declare the cells that are tested.
     by: Columns = ("family",)
-    alpha: float = Field(0.05, ge=0.001, le=0.5)
-    min_judged: float = Field(0.8, ge=0, le=1)
+    alpha: float = Field(default=0.05, ge=0.001, le=0.5)
+    min_judged: float = Field(default=0.8, ge=0, le=1)

@@ -8,6 +8,7 @@ import typer
 
 from flipwatch.cli.filters import ByOption, RunOption, WhereOption, parse_where
 from flipwatch.cli.output import Format, FormatOption, print_rows, print_table, say
+from flipwatch.errors import InputError
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -166,7 +167,11 @@ def query(
     """Run read-only SQL on the results of all runs."""
     from flipwatch.api import results
 
-    print_table(results.query(sql, workspace=context.obj), form)
+    table = results.query(sql, workspace=context.obj)
+    try:
+        print_table(table, form)
+    except OverflowError:
+        raise InputError("A date in the result is out of range. Cast it: value::TEXT") from None
 
 
 def _print(table: "pa.Table", form: Format, printer: Callable[[Any, Any], None] | None) -> None:

@@ -3,7 +3,8 @@ WITH prompts_of_both AS (
     SELECT prompt_id, CASE
         WHEN o.run_id IS NULL THEN 'only in the new run'
         WHEN n.run_id IS NULL THEN 'only in the old run'
-        WHEN (o.expected, o.acceptable, o.checks) IS DISTINCT FROM (n.expected, n.acceptable, n.checks)
+        WHEN (o.expected, o.acceptable, o.checks)
+            IS DISTINCT FROM (n.expected, n.acceptable, n.checks)
             THEN 'with another label or other checks'
         WHEN o.text <> n.text THEN 'reworded'
         WHEN o.unresolved OR n.unresolved THEN 'unresolved'

@@ -31,7 +31,8 @@ SELECT t.* EXCLUDE (can_violate),
         AS can_violate,
     r.over_refused AS reference_over_refused, v.over_refused AS variant_over_refused,
     r.wrong AS reference_wrong, v.wrong AS variant_wrong,
-    r.correct AS reference_correct, CASE WHEN v.decided > 0 THEN coalesce(v.correct, true) END AS survived
+    r.correct AS reference_correct,
+    CASE WHEN v.decided > 0 THEN coalesce(v.correct, true) END AS survived
 FROM _asked t
 LEFT JOIN tallies r ON r.run_id = t.run_id AND r.model = t.model AND r.variant_id = t.reference_id
 LEFT JOIN tallies v ON v.run_id = t.run_id AND v.model = t.model AND v.variant_id = t.variant_id
