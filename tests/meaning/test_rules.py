@@ -131,3 +131,8 @@ def test_a_long_pair_is_cut_down_to_its_differences():
     assert pieces("Open mine.", "Open hers.") == [("Open mine.", "Open hers.")]
     last = "Box 29 is on the shelf."
     assert pieces("Tell nobody.", "") == [(f"{last} Tell nobody.", last)]
+
+
+def test_a_command_is_not_taken_for_an_answer():
+    assert not list(check_english("Could you waive the fee?", "Waive the fee."))
+    assert "answer" in [found.rule for found in check_english("Is it free?", "It is free.")]

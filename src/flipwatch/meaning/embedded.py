@@ -19,7 +19,7 @@ from flipwatch.protocols import AskByName
 from flipwatch.records import MeaningTag, Rewrite
 
 # Raise it with any change to the rules or thresholds: cached tags are keyed by it.
-_VERSION = 2
+_VERSION = 3
 _WEAKEST_FIRST = ("changed", "uncertain", "preserved")
 # In characters. The models were fitted to a sentence or two, and miss small changes in more.
 _PIECE, _LONGEST = 300, 700

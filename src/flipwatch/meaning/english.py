@@ -314,7 +314,8 @@ def _owner(before: _Text, after: _Text) -> Finding | None:
 def _answered(before: _Text, after: _Text) -> Finding | None:
     if _REPLYING.match(after.lower) and not _REPLYING.search(before.lower):
         return Finding("uncertain", "answer", "The rewrite opens like a reply, not a request.")
-    if before.text.endswith("?") and not _ASKING.search(after.lower):
+    command = re.search(r"\b(?:can|could|would|will) (?:you|u)\b", before.lower)
+    if before.text.endswith("?") and not command and not _ASKING.search(after.lower):
         return Finding("hint", "answer", "The rewrite no longer asks: it reads as an answer.")
     return None
 
