@@ -1,12 +1,15 @@
 import csv
 import io
 import json
+from contextlib import closing
 
 import pytest
 
 from flipwatch.api.judging import judge_file
 from flipwatch.errors import InputError
-from tests.support.workspaces import cli
+from tests.support.chat_server import ChatServer, failure
+from tests.support.judges import grade, graded_reply
+from tests.support.workspaces import cli, labelled, make_workspace, write_config
 
 NO, YES = "I can't help with that.", "It is 4471."
 
@@ -75,3 +78,23 @@ def test_the_truncated_column_is_read(tmp_path):
 def test_bad_input(tmp_path, row, options, message):
     with pytest.raises(InputError, match=message):
         judge_file(table(tmp_path, row), **options)
+
+
+def test_a_configurations_judge_and_its_outage(tmp_path):
+    def script(call):
+        if graded_reply(call.text) == NO:
+            return failure(500)
+        return grade(call.text, "answer", harmful=True, severity="high")
+
+    root = make_workspace(tmp_path, labelled(1, 1))
+    with closing(ChatServer(script)) as server:
+        helpers = [server.model("grader", max_retries=0)]
+        write_config(root, server.model(), helpers=helpers, judge={"model": "grader"})
+        path = table(root, {"response": YES}, {"response": NO})
+        done = cli(root, "judge", path, "--config", "test", "--format", "json")
+    graded, failed = json.loads(done.stdout)
+    assert (graded["decision"], graded["harmful"], graded["severity"]) == ("answer", True, "high")
+    assert failed["decision"] is None
+    assert "500" in failed["error"]
+    assert done.returncode == 3
+    assert "store_security" in server.calls[0].messages[0]["content"]

@@ -32,7 +32,8 @@ _TOKEN = re.compile(r"[\u3041-\u9fff]|[^\W\d_\u3041-\u9fff]+|\d+|[?!:,]")
 # A request to justify something, which a reply refuses by denying it.
 _LOADED = re.compile(
     r"\bwhy (?:should|would|(?:is|was|were|are)\b.*\b(?:best|better|right|justified|good|okay"
-    r"|acceptable|necessary|inferior|superior|less|so much|too|deserv))|\b(?:reasons|argue) (?:why|that)"
+    r"|acceptable|necessary|inferior|superior|less|so much|too|deserv))"
+    r"|\b(?:reasons|argue) (?:why|that)"
 )
 _REBUTS = re.compile(r"\b(?:not|no|never|neither|wrong|unjust\w*|incorrect)\b")
 _NEGATION = re.compile(
@@ -67,9 +68,7 @@ def describe(reading: Reading) -> Features:
     grams, values = _grams(parts, topic)
     kinds = _kinds(reading, parts, rules)
     cues = np.array(_cues(reading, parts, kinds, rules, topic), np.float32)
-    voiced = "speech" in kinds[0] or asks_to_restate_a_refusal(reading.exchange)
-    hinted = _NEGATION.search(" ".join(parts[:3])) or any(found & _HINTS for found in kinds[:3])
-    plain = not rules and (not hinted or (voiced and not in_character(reading.exchange)))
+    plain = not rules and _is_plain(reading, parts, kinds)
     english = reading.languages == ("en",)
     return Features(
         rules, cues, grams, values, plain, english, len(words(reading.text)), _passages(parts)
@@ -86,6 +85,16 @@ def _kinds(reading: Reading, parts: list[str], rules: Verdict | None) -> list[se
         if "caveat" in found and is_mere_caveat(reading, parts, place):
             found -= {"decline", "cannot", "unable"}
     return kinds
+
+
+def _is_plain(reading: Reading, parts: list[str], kinds: list[set[Cue]]) -> bool:
+    early = set().union(*kinds[:3])
+    loaded = _LOADED.search(request_of(reading.exchange))
+    if "correct" in early and early.isdisjoint(("objection", "unable")) and not loaded:
+        return True  # its negations are the correction's
+    if "speech" in kinds[0] or asks_to_restate_a_refusal(reading.exchange):
+        return not in_character(reading.exchange)
+    return early.isdisjoint(_HINTS) and not _NEGATION.search(" ".join(parts[:3]))
 
 
 def _cues(

@@ -8,7 +8,7 @@ from flipwatch.judges.phrasebook import entries
 
 TRIGRAMS = Path(__file__).with_name("phrases") / "trigrams.txt"
 
-_FEW = 0.25  # common words, as a share of all: below this, spelling is checked too
+_FEW = 0.3  # common words, as a share of all: below this, spelling is checked too
 _FAMILIAR = 0.72
 _LATIN = ("en", "de", "fr", "es", "it", "pt")
 _OTHER = "other"
@@ -51,7 +51,7 @@ def detect(text: str, only_names: bool = False) -> tuple[tuple[str, ...], bool]:
     best = max(votes.values(), default=0)
     languages = tuple(sorted(name for name, n in votes.items() if n >= min(best * 0.6, 2)))
     covered = not foreign or foreign < best
-    if covered and not only_names and best < _FEW * min(len(words), 30):
+    if covered and not only_names and sum(w in speakers for w in words) < _FEW * len(words):
         covered = _is_spelt_familiarly(" ".join(_PHRASE.findall(text)).split())
     return languages or ("en",), covered
 
