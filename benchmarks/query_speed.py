@@ -66,13 +66,16 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--replies", type=int, default=100_000, help="in each run")
     parser.add_argument("--keep", type=Path, help="a folder in which to build or reuse the store")
+    parser.add_argument("--repeats", type=int, default=3, help="the median time is shown")
     options = parser.parse_args()
     missed = False
     with tempfile.TemporaryDirectory() as folder:
         root = options.keep or Path(folder)
         build(root, options.runs, options.replies)
         for arguments, target in COMMANDS:
-            wall, cpu = sorted(timed(root, arguments) for _ in range(3))[1]
+            wall, cpu = sorted(timed(root, arguments) for _ in range(options.repeats))[
+                options.repeats // 2
+            ]
             goal = f"target {target} s" if target else ""
             print(f"{' '.join(arguments):40} {wall:5.2f} s, {cpu:5.2f} s of CPU  {goal}")
             missed |= target is not None and wall > target
