@@ -66,6 +66,8 @@ def report(prompts: Sequence[Prompt], variants: Sequence[Variant]) -> None:
         and one.transform != "paraphrase/typos"
         and fate(one) == "preserved"
     ]
+    if not any(name.startswith("paraphrase/") for name in fates):
+        return
     print("\nPrompts with three distinct preserved paraphrases, typing errors apart:")
     shares(prompts, kept)
     print("The same, counting none that only swaps words:")

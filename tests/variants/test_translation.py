@@ -217,7 +217,7 @@ def test_marian_translates_and_back_translates(bench, capfd):
 def test_t5_keeps_every_sentence_and_protected_part(bench, capfd):
     german, french = bench.make("translation", prompt(f"Change the address. {MIXED}"))
     assert german.text.startswith("Ändern Sie die Adresse. Wo ist")
-    assert "Où est" in french.text
+    assert "adresse. Où " in french.text
     for part in ("AB-1042", "https://example.com/a?b=1", f"\n\n{CODE}\n- ", "`ls -l`"):
         assert part in german.text
         assert part in french.text
