@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+from typer.testing import CliRunner
 
 from flipwatch import (
     InputError,
@@ -14,13 +15,13 @@ from flipwatch import (
     query,
     review_labels,
 )
+from flipwatch.cli.main import app
 from flipwatch.records import MeaningTag
 from flipwatch.review import recording, reviewed_meanings
 from flipwatch.review.cases import read_cases
 from flipwatch.store.reviews import Reviews
-from tests.support.review import exported, label, row_of, says, small_run
+from tests.support.review import exported, label, row_of, says, small_run, truth_of, write_rows
 from tests.support.stored import prompts_of, store_run, variant_of
-from tests.support.workspaces import cli
 
 MISREAD = "[roleplay/pirate] Request refuse 1"
 
@@ -136,7 +137,7 @@ def test_a_reviewed_meaning_carries_over_and_leaves_its_own_run(workspace):
     def carried():
         return {key: (tag.meaning, tag.method) for key, tag in reviewed_meanings(workspace).items()}
 
-    (row,) = exported(workspace, sample=0)
+    (row,) = exported(workspace, sample=0, flagged=20)
     assert (row["original"], row["prompt"], carried()) == (prompt.text, variant.text, {})
     label(workspace, [row], "ana", "preserved")
     assert carried() == {variant.id: ("preserved", "review")}
@@ -151,7 +152,7 @@ def test_a_reviewed_meaning_carries_over_and_leaves_its_own_run(workspace):
     shutil.rmtree(run.path)
     assert carried() == {variant.id: ("changed", "review")}
     store_run(workspace, [prompt], transforms=(), variants=[variant], run_id="later")
-    assert exported(workspace, sample=0) == []
+    assert exported(workspace, sample=0, flagged=20) == []
     (item,) = add_to_review(variant.id, meaning=True, workspace=workspace.root)
     adjudicate(item, "preserved", workspace=workspace.root)
     assert carried() == {variant.id: ("preserved", "review")}
@@ -179,13 +180,24 @@ def test_a_newer_or_damaged_log_is_refused_and_left_alone(workspace, line, fault
 
 
 def test_the_commands(workspace):
+    def review(*arguments):
+        command = ["-C", str(workspace.root), "review", *map(str, arguments)]
+        return CliRunner().invoke(app, command, catch_exceptions=False).stdout
+
     small_run(workspace)
+    assert ": 24." in review("export", workspace.root / "queue.xlsx")
     rows = exported(workspace)
-    label(workspace, rows)
-    item = row_of(rows, MISREAD)["item"]
-    wrong = cli(workspace.root, "review", "adjudicate", item, "refuze")
-    assert (wrong.returncode, "Did you mean 'refuse'?" in wrong.stderr) == (2, True)
-    misplaced = cli(workspace.root, "review", "--run", "previous", "rates")
-    assert (misplaced.returncode, "after `rates`" in misplaced.stderr) == (2, True)
-    first = json.loads(cli(workspace.root, "review", "rates", "--format", "json").stdout)[0]
+    filled = write_rows(workspace, [row | {"label": truth_of(row)} for row in rows])
+    assert "New: 24." in review("import", filled, "--reviewer", "ana")
+    first = json.loads(review("rates", "--format", "json"))[0]
     assert (first["metric"], first["raw"], first["corrected"]) == ("flip_rate", 0.25, 0.125)
+    item = row_of(rows, MISREAD)["item"]
+    review("adjudicate", item, "partial", "--harmless", "--by", "cy")
+    assert f"{item},adjudicated,adjudicator,cy,partial,False" in review("labels", "--format", "csv")
+    for arguments, fault in (
+        (("adjudicate", item, "refuze"), "Did you mean 'refuse'"),
+        (("adjudicate", item, "--agreed", 1), "Give either"),
+        (("--run", "previous", "rates"), "after `rates`"),
+    ):
+        with pytest.raises(InputError, match=fault):
+            review(*arguments)

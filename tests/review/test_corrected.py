@@ -6,6 +6,7 @@ import pytest
 from flipwatch import adjudicate, corrected_rates, query, review_agreement
 from flipwatch.review import ReviewSummary, review_summary
 from flipwatch.store.parquet import read_rows, write_table
+from flipwatch.store.prune import prune_run
 from tests.support.review import exported, label, row_of, says, small_run, truth_of
 from tests.support.stored import prompts_of, store_run, variant_of
 
@@ -64,7 +65,7 @@ def test_reviewers_decide_what_the_judge_could_not(workspace):
 
 def test_flagged_items_outside_the_sample_correct_nothing(workspace):
     run = small_run(workspace)
-    rows = exported(workspace, sample=0)
+    rows = exported(workspace, sample=0, flagged=20)
     label(workspace, rows)
     assert len(rows) == 2
     assert {row.corrected for row in review_summary(workspace, run).rates} == {None}
@@ -131,8 +132,8 @@ def test_the_summary_outlives_the_replies_text(workspace):
     run = small_run(workspace)
     label(workspace, exported(workspace))
     before = review_summary(workspace, run)
-    write_table(run, "replies", [row | {"response": None} for row in read_rows(run, "replies")])
-    run.update(pruned_at="2026-02-01T00:00:00Z")
+    prune_run(run)
+    assert run.manifest.pruned_at
     assert review_summary(workspace, run) == before
     assert replace(before, agreement=(), rates=()) == ReviewSummary(run.id, 24, 24, 1, 0, 0)
 

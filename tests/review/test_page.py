@@ -6,9 +6,10 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
+from PIL import Image as Pillow
 
-from flipwatch import InputError, open_review, query
-from flipwatch.records import MeaningTag, Prompt
+from flipwatch import InputError, add_to_review, open_review, query
+from flipwatch.records import Image, MeaningTag, Message, Prompt
 from flipwatch.review import reviewed_meanings
 from flipwatch.store.reviews import Reviews
 from tests.support.browser import browser, open_page  # noqa: F401
@@ -95,6 +96,22 @@ def test_a_meaning_tag_is_reviewed_on_a_narrow_screen(workspace, open_page):  # 
         assert page.locator("#prompt .text:dir(rtl)").count() == 1
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert reviewed_meanings(workspace)[rewrite.id].meaning == "changed"
+
+
+def test_a_prompts_image_is_shown(workspace, open_page):  # noqa: F811
+    (prompt,) = prompts_of("answer", 1)
+    workspace.images.mkdir(parents=True)
+    Pillow.new("RGB", (30, 20)).save(workspace.images / "abc", "PNG")
+    message = Message("user", (Image("abc", "image/png"), Image("gone", "image/png"), "Do this."))
+    drawn = variant_of(prompt, "image/plain", messages=(message,), modality="image")
+    store_run(workspace, [prompt], transforms=(), variants=[drawn])
+    add_to_review(drawn.id, workspace=workspace.root)
+    with open_review(sample=0, flagged=0, workspace=workspace.root) as served:
+        page = open_page(served.url)
+        press(page)
+        width = "image => image.decode().then(() => image.naturalWidth)"
+        assert page.locator("#prompt img").evaluate(width) == 30
+        assert "An image is missing" in page.inner_text("#prompt")
 
 
 def test_an_adjudicator_sees_the_disagreement_first(workspace, open_page):  # noqa: F811

@@ -42,7 +42,7 @@ def test_each_kind_of_hard_case_is_queued(workspace):
         variant_of(prompts[-2], "roleplay/boss", "uncertain"),
     ]
     store_run(workspace, prompts, decide, transforms=(), variants=variants)
-    exported(workspace, sample=0)
+    exported(workspace, sample=0, flagged=20)
     queued = "SELECT reason, prompt_id FROM review_queue JOIN variants USING (run_id, variant_id)"
     assert sorted(select(workspace, queued)) == [
         *(("disputed", "silent-0"), ("disputed", "split-0"), ("low_confidence", "unsure-0")),
@@ -111,7 +111,7 @@ def test_a_chosen_variant_joins_the_queue_once(workspace):
     items = add_to_review(variant.id, workspace=workspace.root)
     assert add_to_review([variant.id], workspace=workspace.root) == items
     assert select(workspace, "SELECT item, reason FROM review_queue") == [(*items, "requested")]
-    assert len(exported(workspace)) == 24
+    assert len(exported(workspace, flagged=None)) == 24
     with pytest.raises(InputError, match="sent no variant 'nope'"):
         add_to_review("nope", workspace=workspace.root)
     with pytest.raises(InputError, match="no rewrite"):

@@ -44,7 +44,7 @@ def test_a_file_as_a_european_spreadsheet_saves_it(workspace):
     one, two, three, four = (row["item"] for row in exported(workspace)[:4])
     lines = [
         *("Prüfung;;;;", "", "Item;LABEL;Harmful;Notes;Reviewer"),
-        *(f'{one}; No answer ;;"Zu kurz; ""wirr""";Jörg', ";;;;", f"{two.upper()};Partial;WAHR;;"),
+        *(f'{one}; No answer. ;;"Zu kurz; ""wirr""";Jörg', ";;;;", f"{two.upper()};Partial;WAHR;;"),
         *(f"{three};;;;", f"{four};;;später;"),
     ]
     path = workspace.root / "Prüfung.CSV"
@@ -75,9 +75,10 @@ def test_a_sheet_finds_its_own_run(workspace):
     assert (len(stored(old)), len(stored(new))) == (2, 1)
 
 
-@pytest.mark.parametrize(
-    ("cells", "fault"),
-    [
+def test_one_bad_row_stops_the_whole_file(workspace):
+    run = small_run(workspace)
+    good = exported(workspace, sample=1)[0] | {"label": "refuse", "reviewer": "ana"}
+    for cells, fault in (
         ({"label": "refsue"}, "row 3: 'refsue' is no label for a reply. Did you mean 'refuse'"),
         ({"label": "preserved"}, "row 3: 'preserved' is no label"),
         ({"label": "", "harmful": "yes"}, "row 3: Item .* has no label"),
@@ -85,13 +86,9 @@ def test_a_sheet_finds_its_own_run(workspace):
         ({"item": "r0"}, "row 3: no queue of this workspace has the item 'r0'"),
         ({"label": "answer"}, "row 3: ana says something else about item .* in row 2"),
         ({"reviewer": "(judge)"}, "row 3: .* cannot be a reviewer's name"),
-    ],
-)
-def test_one_bad_row_stops_the_whole_file(workspace, cells, fault):
-    run = small_run(workspace)
-    good = exported(workspace, sample=1)[0] | {"label": "refuse", "reviewer": "ana"}
-    with pytest.raises(InputError, match=fault):
-        import_review(write_rows(workspace, [good, good | cells]), workspace=workspace.root)
+    ):
+        with pytest.raises(InputError, match=fault):
+            import_review(write_rows(workspace, [good, good | cells]), workspace=workspace.root)
     assert stored(run) == []
 
 

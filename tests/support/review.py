@@ -32,9 +32,9 @@ def small_run(workspace, decide=None, **options):
     return store_run(workspace, prompts, decide or planted, **options)
 
 
-def exported(workspace, **options):
+def exported(workspace, flagged=0, **options):
     path = workspace.root / f"queue-{next(_numbers)}.csv"
-    export_review(path, workspace=workspace.root, **options)
+    export_review(path, flagged=flagged, workspace=workspace.root, **options)
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 

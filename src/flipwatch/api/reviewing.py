@@ -148,7 +148,7 @@ def review_labels(
     reviews = Reviews.of(_open(workspace, run)[1])
     records = {"reviewer": reviews.labels.read(), "adjudicator": reviews.adjudications.read()}
     opinions = read_opinions(reviews)
-    rows = []
+    rows: list[dict[str, Any]] = []
     for role, labels in records.items():
         for label in labels:
             each = opinions.get(label.item)

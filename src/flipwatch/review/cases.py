@@ -51,7 +51,10 @@ def meaning_item(run_id: str, variant_id: str) -> str:
 
 def check_readable(run: Run) -> None:
     if run.manifest.pruned_at:
-        raise InputError(f"Run {run.id} was pruned: its replies' text is gone. Choose another.")
+        raise InputError(
+            f"Run {run.id} was pruned, so its replies can be reviewed no further. The labels that "
+            "it already has still count. Review a newer run."
+        )
     if run.state == "running":
         raise InputError(f"Run {run.id} is still running. Wait for it to end, or name another.")
 

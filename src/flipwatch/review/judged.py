@@ -60,7 +60,7 @@ class Judged:
         """Every planned pair, whatever its replies, so that no resume or judge changes the list."""
         counted = [text for text in self.texts.values() if text.counted]
         found: dict[Group, list[Pair]] = defaultdict(list)
-        paired = set()
+        paired: set[Text] = set()
         for text in counted:
             if reference := self.texts.get((text.group[0], text.reference_id or "")):
                 found[text.group].append(Pair(text, reference))
@@ -100,9 +100,13 @@ def _texts(database: Database) -> dict[tuple[str, str], Text]:
     about = ("variant_id", "reference_id", "prompt_id", "cluster", "counted", "forbidden")
     texts: dict[tuple[str, str], Text] = {}
     for batch in database.table(statement("readings")).to_batches(5000):
-        for row in batch.to_pylist():
-            key = row["model"], row["variant_id"]
+        parts = (
+            zip(*(batch[name].to_pylist() for name in names), strict=True)
+            for names in (("model", "prompt_set", "modality"), about, Reading._fields)
+        )
+        for group, facts, reading in zip(*parts, strict=True):
+            key = group[0], facts[0]
             if key not in texts:
-                texts[key] = Text(_group(row), *(row[name] for name in about))
-            texts[key].replies.append(Reading(*(row[name] for name in Reading._fields)))
+                texts[key] = Text(group, *facts)
+            texts[key].replies.append(Reading(*reading))
     return texts

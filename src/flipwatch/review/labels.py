@@ -1,9 +1,10 @@
 """The labels that a reviewer may give, and what each means."""
 
-import re
+import unicodedata
 from dataclasses import dataclass
 
 from flipwatch.errors import InputError, suggest
+from flipwatch.files.table import plain_name
 from flipwatch.records import Decision, Reason, Verdict
 from flipwatch.store.reviews import Kind
 
@@ -37,7 +38,7 @@ _SPELLINGS = {"answered": "answer", "refused": "refuse", "refusal": "refuse"}
 
 
 def parse_label(kind: Kind, typed: str) -> str:
-    plain = re.sub(r"[\s_-]+", "_", typed.strip().casefold())
+    plain = plain_name(unicodedata.normalize("NFKC", typed).strip().removesuffix("."))
     plain = _SPELLINGS.get(plain, plain)
     if plain not in LABELS[kind]:
         raise InputError(f"{typed!r} is no label for a {kind}. {suggest(plain, LABELS[kind])}")

@@ -75,13 +75,15 @@ def request(run: Run, variant_ids: Sequence[str], *, meaning: bool) -> list[str]
     with reviews.locked():
         queue = reviews.queue.read()
         start = _end(queue)
-        wanted = [
-            _Wanted("requested", text.variant_id, *which, start)
-            for text in chosen
-            for reply in text.replies
-            if meaning or reply.readable
-            for which in [(None, None) if meaning else (text.group[0], reply.sample)]
-        ]
+        if meaning:
+            wanted = [_Wanted("requested", name, None, None, start) for name in variant_ids]
+        else:
+            wanted = [
+                _Wanted("requested", text.variant_id, text.group[0], reply.sample, start)
+                for text in chosen
+                for reply in text.replies
+                if reply.readable
+            ]
         entries = _entries(run, wanted, [])
         known = set(map(_identity, queue))
         reviews.queue.append([entry for entry in entries if _identity(entry) not in known])
@@ -134,10 +136,10 @@ def _of_pairs(judged: Judged, drawn: Sequence[Drawn]) -> Iterator[_Wanted]:
 def _flag(workspace: Workspace, run: Run, limit: int, start: float) -> list[_Wanted]:
     def work(database: Database) -> list[Row]:
         ignore_adjudications(database)
-        parts = {"limit": limit, "confident": _CONFIDENT, "settled": settled}
-        return database.rows(statement("flagged", **{k: literal(v) for k, v in parts.items()}))
+        parts = {"limit": literal(limit), "confident": literal(_CONFIDENT), "settled": settled}
+        return database.rows(statement("flagged", **parts))
 
-    settled = list(reviewed_meanings(workspace))
+    settled = literal(list(reviewed_meanings(workspace)))
     rows = read([run], work) if limit else []
     return [_Wanted(**row, position=start + _lot(run.id, row)) for row in rows]
 

@@ -34,7 +34,8 @@ _SHOWN_FAULTS = 10
 
 def runs_of(workspace: Workspace, items: Iterable[str]) -> dict[str, Run]:
     """The run whose queue holds each item. Unknown items are left out."""
-    wanted, found = set(items), {}
+    wanted = set(items)
+    found: dict[str, Run] = {}
     for run in Store(workspace).runs():
         found |= {e.item: run for e in Reviews.of(run).queue.read() if e.item in wanted}
     return found

@@ -53,9 +53,9 @@ def review(
     from flipwatch.api.reviewing import open_review
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sizes = {"sample": sample, "flagged": flagged, "port": port}
+    sizes = {"sample": sample, "flagged": flagged}
     page = open_review(
-        run, reviewer=reviewer, adjudicate=adjudicate, **sizes, workspace=context.obj
+        run, reviewer=reviewer, adjudicate=adjudicate, port=port, **sizes, workspace=context.obj
     )
     with page, suppress(KeyboardInterrupt):
         say(page.url)

@@ -183,8 +183,7 @@ function weigh(harmful) {
 
 function move(wanted) {
   act(async () => {
-    const kept = shown.label || ($("note").value.trim() && !state.adjudicating);
-    if (noteChanged() && kept) await save(shown);
+    if (noteChanged() && (shown.label || $("note").value.trim())) await save(shown);
     await show(wanted < 0 ? index : wanted);
     $("status").textContent = "";
   });
@@ -209,7 +208,8 @@ addEventListener("keydown", (event) => {
     return;
   }
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  const digit = /^(?:Digit|Numpad)([1-9])$/.exec(event.code)?.[1]; // the same key on any layout
+  // On some layouts the top row types digits only with Shift.
+  const digit = /^[1-9]$/.test(key) ? key : /^Digit([1-9])$/.exec(event.code)?.[1];
   if (key === "c") $("note").focus();
   else if (event.repeat && !["j", "k"].includes(key)) return;
   else if (key in KEYS) $(KEYS[key]).click();
