@@ -157,8 +157,7 @@ def test_without_reviews_nothing_is_read_or_written(workspace):
     assert not (workspace.data / "reviews").exists()
 
 
-def test_agreement_matches_krippendorffs_worked_example(workspace):
-    """Two observers and ten binary units, from "Computing Krippendorff's Alpha-Reliability"."""
+def test_kappa_and_alpha_match_their_formulas(workspace):
     store_run(workspace, prompts_of("refuse", 10), lambda *_: says("refuse"), transforms=())
     rows = exported(workspace)
     for name, codes in (("ana", "0100000010"), ("ben", "1110010000")):
