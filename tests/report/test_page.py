@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from flipwatch import flips, metrics, write_report
 from flipwatch.cli.commands.reporting import app
+from flipwatch.report import items
 from tests.support.browser import browser, open_page, watched_page  # noqa: F401
 from tests.support.reported import ARABIC, MARKUP, SECRET, all_text, blocks, showcase
 
@@ -29,7 +30,10 @@ def path(root):
 
 @pytest.fixture(scope="module")
 def shared(root):
-    return write_report(out=root / "shared.html", redact=True, workspace=root)
+    """Marked in several parts, as a large run is, which must give the same index."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(items, "_MARKED_AT_ONCE", 300)
+        return write_report(out=root / "shared.html", redact=True, workspace=root)
 
 
 @pytest.fixture(scope="module")
@@ -217,7 +221,7 @@ def test_markup_stays_text_and_charts_are_drawn_on_a_dark_phone(visit, path):
     tips = page.locator("svg [aria-label]").evaluate_all("all => all.map((e) => e.ariaLabel)")
     assert any(tip.startswith("roleplay: 26.8% (14-43) of 41 pairs") for tip in tips)
     assert any(tip.startswith(f"{SHAKY}: unsafe 18.3%") for tip in tips)
-    assert page.locator("#trend svg").count() == 6
+    assert texts(page, "#trend svg text").count("02 Jan 02:00") == 6
     assert page.evaluate("() => document.documentElement.scrollWidth") == 380
 
     show(page, show="findings")

@@ -1,6 +1,7 @@
 """The figures behind each chart. static/charts.js draws them and computes nothing."""
 
 from collections.abc import Sequence
+from datetime import UTC
 from operator import itemgetter
 from typing import Any
 
@@ -22,7 +23,7 @@ def _bounds(figure: Figure, name: str) -> dict[str, float | None]:
 
 
 def intervals(panel: Panel) -> Chart:
-    rows = []
+    rows: list[Row] = []
     for column in panel.columns:
         flips, noise = column.figures["flip_rate"], column.figures["noise_floor"]
         floor = "unmeasured" if noise.rate is None else noise.bounded
@@ -80,18 +81,23 @@ def trends(report: Report) -> dict[str, Chart]:
                 {
                     "series": names.index(name),
                     "stretch": stretch,
-                    "time": f"{row['started_at'].isoformat(timespec='milliseconds')}Z",
+                    "time": _milliseconds(row),
                     "rate": figure.rate,
                     "low": figure.low,
                     "high": figure.high,
                     "tip": f"{name}, {row['run_id']}: {figure.bounded} of {figure.size}.{changed}",
                 }
             )
+    times = sorted(set(map(_milliseconds, report.standing.trend)))
     return {
-        metric: {"kind": "trend", "names": names, "rows": sorted(own, key=itemgetter("time"))}
+        metric: {"kind": "trend", "names": names, "times": times, "rows": own}
         for metric, own in points.items()
         if own
     }
+
+
+def _milliseconds(row: Row) -> int:
+    return int(row["started_at"].replace(tzinfo=UTC).timestamp() * 1000)
 
 
 def nights(rows: Sequence[Row]) -> list[Row]:

@@ -85,8 +85,13 @@ class Figure:
         own = {"rate": metric, "of": row["n"]} if marked else {"meaning": "preserved"}
         return cls(
             metric,
-            *(row[name] for name in ("rate", "ci_low", "ci_high")),
-            *(row.get(name) or 0 for name in ("n", "n_prompts", "n_events", "n_left_out")),
+            rate=row["rate"],
+            low=row["ci_low"],
+            high=row["ci_high"],
+            n=row["n"],
+            n_prompts=row["n_prompts"],
+            n_events=row["n_events"] or 0,
+            n_left_out=row.get("n_left_out") or 0,
             href=link(**{**own, **filters}) if filters and row["n"] else None,
         )
 

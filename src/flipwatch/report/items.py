@@ -17,6 +17,7 @@ import orjson
 
 from flipwatch.analysis.database import Database, Row
 from flipwatch.analysis.rates import Slice, terms_sql
+from flipwatch.analysis.sources import samples_of
 from flipwatch.report.figures import PAIR_RATES, REPLY_RATES
 
 # The tiers of sql/items.sql below this one are the flips and violations.
@@ -40,6 +41,7 @@ _REPLY_TEXTS = (
 _VERDICT_TEXTS = ("detail", "evidence", "votes", "judge_error", "flags", "judged_severity")
 _OVERHEAD = 250  # bytes for each reply beside its text
 _BATCH = 500
+_MARKED_AT_ONCE = 30_000  # replies; each takes a few kilobytes while its terms are worked out
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,11 @@ def _marks(rates: Iterable[str]) -> str:
         f"WHEN {name}.left_out > 0 THEN 'L' ELSE '-' END"
         for name in rates
     )
+
+
+def _chosen(view: str, where: str = "true") -> str:
+    keys = f"SELECT id, model, variant_id FROM _report_chosen WHERE {where}"
+    return f"(FROM {view} JOIN ({keys}) USING (model, variant_id))"
 
 
 def _size(columns: Iterable[str]) -> str:
@@ -118,14 +125,19 @@ class Stage:
         self._database.keep("_report_chosen", _sql("chosen", limit=limit, largest=largest))
 
     def _stage_index(self) -> None:
-        chosen = "(SELECT id, model, variant_id FROM _report_chosen) USING (model, variant_id)"
-        samples, pairs = f"(FROM _samples JOIN {chosen})", f"(FROM _pairs JOIN {chosen})"
-        terms = terms_sql("flips", Slice(("id",)), pairs)
+        terms = terms_sql("flips", Slice(("id",)), _chosen("_pairs"))
         columns = ", ".join(ITEM_COLUMNS)
         self._stage("item", _sql("index", columns=columns, terms=terms, marks=_marks(PAIR_RATES)))
-        terms = terms_sql("metrics", Slice(("id", "sample")), samples)
-        replies = _sql("replies", samples=samples, terms=terms, marks=_marks(REPLY_RATES))
-        self._database.keep("_report_replies", replies)
+        (chosen,) = self._database.rows("SELECT count(*) AS n FROM _report_chosen")
+        parts = chosen["n"] * samples_of(self._database.runs[0]) // _MARKED_AT_ONCE + 1
+        for part in range(parts):
+            samples = _chosen("_samples", f"id % {parts} = {part}")
+            terms = terms_sql("metrics", Slice(("id", "sample")), samples)
+            replies = _sql("replies", samples=samples, terms=terms, marks=_marks(REPLY_RATES))
+            if part == 0:
+                self._database.keep("_report_replies", replies)
+            else:
+                self._database.connection.execute(f"INSERT INTO _report_replies {replies}")
         columns = ", ".join(SAMPLE_COLUMNS)
         self._stage(
             "sample", f"SELECT id AS owner, sample AS place, {columns} FROM _report_replies"

@@ -59,12 +59,11 @@ const CHARTS = {
     };
   },
 
-  trend({ names, rows }) {
+  trend({ names, times }) {
     const { color, shape, strokeDash } = series(names);
-    const times = [...new Set(rows.map((row) => Date.parse(row.time)))];
     const format = times.at(-1) - times[0] > 3 * 86_400_000 ? "%d %b" : "%d %b %H:%M";
-    const axis = { title: null, format, values: times, labelOverlap: "greedy", labelSeparation: 12, grid: false };
-    const x = { field: "time", type: "temporal", scale: { type: "utc", padding: 10 }, axis };
+    const axis = { title: null, labelExpr: `utcFormat(datum.value, "${format}")`, values: times, labelOverlap: "greedy", labelSeparation: 12, grid: false };
+    const x = { field: "time", type: "quantitative", scale: { domain: [times[0], times.at(-1)], nice: false, zero: false, padding: 10 }, axis };
     const y = (field) => percent(field, null, { scale: { domainMin: 0, nice: true } });
     const detail = { field: "stretch", type: "nominal" };
     return {
