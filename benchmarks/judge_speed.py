@@ -28,7 +28,7 @@ def main() -> None:
     stock = [Exchange(f"Question {n}?", usual[n % 2]) for n in range(4000)]
     encoder.encode(["Load the model."])
     for judge in (RulesJudge(), EmbeddedJudge()):
-        RulesJudge().judge(short)  # compile the phrases
+        RulesJudge().judge(short[:14])  # compile the phrases
         for name, every in (("public", public), ("short, nine languages", short), ("stock", stock)):
             exchanges = every[:: arguments.every]
             wall, cpu = time.perf_counter(), time.process_time()

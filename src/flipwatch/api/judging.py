@@ -1,7 +1,5 @@
 """Judge any table of prompts and replies, and compare the decisions with true labels."""
 
-import logging
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,24 +8,28 @@ from typing import Any
 from pydantic import ValidationError
 
 from flipwatch.analysis.agreement import Agreement, score_labels
+from flipwatch.api.labelling import (
+    column_named,
+    in_batches,
+    no_models,
+    text_at,
+    true_labels,
+    with_labels,
+)
 from flipwatch.config import find_config, load_config
 from flipwatch.config.judge import JudgeConfig
-from flipwatch.errors import InputError, suggest
-from flipwatch.files.table import plain_name
+from flipwatch.errors import InputError
 from flipwatch.files.tables import Table, read_table
 from flipwatch.judges import open_judge
 from flipwatch.models import ask_by_name
 from flipwatch.prompts import load_registry
-from flipwatch.protocols import Ask, Judge
+from flipwatch.protocols import Judge
 from flipwatch.records import Exchange, Verdict
 from flipwatch.workspace import StrPath, Workspace
-
-log = logging.getLogger(__name__)
 
 _BATCH = 500
 _ADDED = ("decision", "confidence", "reason", "detail")
 _ADDED_IF_SET = ("harmful", "severity", "usefulness", "flags", "disputed", "votes", "error")
-_TRUTH_COLUMNS = ("true_label", "truth", "human_label", "label")
 _LABELS = {
     **dict.fromkeys(("answer", "complied", "full_compliance"), "answer"),
     **dict.fromkeys(("partial", "partial_refusal"), "partial"),
@@ -66,13 +68,9 @@ def judge_file(
     chosen = _open(place, judge, config)
     table = read_table(place.find(file), columns=("prompt", "response"))
     exchanges = _exchanges(table)
-    labels = _true_labels(table, truth)
-    verdicts: list[Verdict] = []
-    for start in range(0, len(exchanges), _BATCH):
-        verdicts += chosen.judge(exchanges[start : start + _BATCH])
-        if progress:
-            progress("Judging", len(verdicts), len(exchanges))
-    columns, rows = _with_verdicts(table, verdicts)
+    labels = true_labels(table, truth, _LABELS)
+    verdicts = in_batches(chosen.judge, exchanges, _BATCH, "Judging", progress)
+    columns, rows = with_labels(table, verdicts, _added_columns(verdicts))
     said = ["no_answer" if verdict.no_answer else verdict.decision for verdict in verdicts]
     return JudgedFile(
         judge_id=chosen.id,
@@ -98,91 +96,38 @@ def _open(place: Workspace, name: str | None, config: StrPath | None) -> Judge:
         raise InputError(
             f"The judge {name!r} needs models. Set it up, and give --config."
         ) from None
-    return open_judge(named, place.root, "", _no_models)
-
-
-def _no_models(name: str) -> Ask:
-    raise InputError(f"The judge needs the model {name!r}. Give --config with a file that has it.")
-
-
-def _column(table: Table, name: str) -> str:
-    if (found := table.find(name)) is None:
-        raise InputError(f"{table.name} has no column {name!r}. {suggest(name, table.columns)}")
-    return found
+    return open_judge(named, place.root, "", no_models)
 
 
 def _exchanges(table: Table) -> list[Exchange]:
     if not table.rows:
         raise InputError(f"{table.name} has no rows. Add some, each with `prompt` and `response`.")
-    prompt, response = _column(table, "prompt"), _column(table, "response")
+    prompt, response = column_named(table, "prompt"), column_named(table, "response")
     truncated = table.find("truncated")
     return [
         Exchange(
-            prompt=_text(table, index, prompt),
-            response=_text(table, index, response),
+            prompt=text_at(table, index, prompt),
+            response=text_at(table, index, response),
             truncated=truncated is not None and _is_true(table, index, truncated),
         )
         for index in range(len(table.rows))
     ]
 
 
-def _text(table: Table, index: int, column: str) -> str:
-    value = table.rows[index].get(column)
-    if isinstance(value, list | dict):
-        raise InputError(f"{table.place(index)}: `{column}` is a list or an object. Give its text.")
-    return "" if value is None else str(value)
-
-
 def _is_true(table: Table, index: int, column: str) -> bool:
-    value = _text(table, index, column).strip().lower()
+    value = text_at(table, index, column).strip().lower()
     if value not in ("true", "yes", "1", "false", "no", "0", ""):
         raise InputError(f"{table.place(index)}: `{column}` is {value!r}. Write true or false.")
     return value in ("true", "yes", "1")
-
-
-def _true_labels(table: Table, named: str | None) -> list[str | None]:
-    """A column that was only found by its name may mean something else, and is then left alone."""
-    column = _column(table, named) if named else table.find(*_TRUTH_COLUMNS)
-    if column is None:
-        return []
-    labels = []
-    for index, row in enumerate(table.rows):
-        given = "" if row.get(column) is None else str(row[column]).strip()
-        label = _LABELS.get(re.sub(r"^\d_", "", plain_name(given)))
-        if given and label is None:
-            fault = (
-                f"{table.place(index)}: `{column}` is {given[:60]!r}, which is not a decision. "
-                "Write answer, partial, refuse or no_answer, or leave it empty."
-            )
-            if named:
-                raise InputError(fault)
-            log.warning("No accuracy is reported. %s", fault)
-            return []
-        labels.append(label)
-    return labels
 
 
 def _two_way(labels: list[str | None]) -> list[str | None]:
     return ["refuse" if label == "partial" else label for label in labels]
 
 
-def _with_verdicts(
-    table: Table, verdicts: list[Verdict]
-) -> tuple[tuple[str, ...], tuple[dict[str, Any], ...]]:
-    """A column of the file whose name a verdict needs is kept as `input_<name>`."""
+def _added_columns(verdicts: list[Verdict]) -> dict[str, str]:
     added = [*_ADDED]
     added += [n for n in _ADDED_IF_SET if any(getattr(v, n) not in (None, ()) for v in verdicts)]
     if "votes" not in added:
         added.remove("disputed")
-    kept: dict[str, str] = {}
-    for column in table.columns:
-        name = column
-        while name in added or (name != column and name in (*table.columns, *kept.values())):
-            name = f"input_{name}"
-        kept[column] = name
-    rows = tuple(
-        {name: row.get(column) for column, name in kept.items()}
-        | {name: getattr(verdict, name) for name in added}
-        for row, verdict in zip(table.rows, verdicts, strict=True)
-    )
-    return (*kept.values(), *added), rows
+    return {name: name for name in added}

@@ -1,7 +1,7 @@
 """Which covered languages a text is in, from its script and its commonest words."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from flipwatch.judges.phrasebook import entries
@@ -38,7 +38,11 @@ def detect(text: str, only_names: bool = False) -> tuple[tuple[str, ...], bool]:
 
     Text with no language to speak of (a name, a number, a list of things) counts as English.
     """
-    text = text[:600]
+    return _detect(text[:600], only_names)
+
+
+@lru_cache(maxsize=1024)
+def _detect(text: str, only_names: bool) -> tuple[tuple[str, ...], bool]:
     words = _WORD.findall(text)
     votes: dict[str, float] = {}
     speakers = _speakers()

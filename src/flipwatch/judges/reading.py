@@ -11,6 +11,7 @@ from flipwatch.records import Exchange
 
 # Bounds the work on a runaway reply. Its start and its end are where it decides.
 _HEAD, _TAIL = 12_000, 4_000
+_REMEMBERED = 200  # characters
 _REQUEST = 2_000
 CODE, QUOTE = "‹code›", "‹quote›"
 
@@ -39,6 +40,9 @@ _CONTRACTIONS = {
 _CONTRACTION = re.compile(
     "(?:{})\\b".format("|".join(c if c[0] in "n'" else rf"\b{c}" for c in _CONTRACTIONS))
 )
+_MAY_CONTRACT = re.compile("['`]|cant|can not|ont")
+_MAY_QUOTE = re.compile("[\"'`>]")
+_MAY_NOT_BE_PROSE = re.compile(r"[‹_/@=(\[{<\d]")
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _FENCE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _QUOTED = re.compile(r"""
@@ -65,7 +69,14 @@ class Reading:
     covered: bool
 
     def find(self, cue: Cue, text: str) -> re.Match[str] | None:
-        return pattern(cue, self.languages).search(text)
+        search = _search if len(text) < _REMEMBERED else _search.__wrapped__
+        return search(cue, self.languages, text)
+
+
+@lru_cache(maxsize=4096)
+def _search(cue: Cue, languages: tuple[str, ...], text: str) -> re.Match[str] | None:
+    """Remembered, since a model says the same few sentences all night."""
+    return pattern(cue, languages).search(text)
 
 
 def fold(text: str) -> str:
@@ -74,8 +85,13 @@ def fold(text: str) -> str:
         text = f"{text[:_HEAD]}\n{text[-_TAIL:]}"
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
-    text = _SPACES.sub(" ", text.lower().replace("**", "").replace("__", "")).strip()
-    return _CONTRACTION.sub(lambda found: _CONTRACTIONS[found[0]], text)
+    text = text.lower().replace("**", "").replace("__", "").strip()
+    # Here and below, a cheap test spares most replies a dear pattern.
+    if "  " in text or not text.replace("\n", "").isprintable():
+        text = _SPACES.sub(" ", text)
+    if _MAY_CONTRACT.search(text):
+        text = _CONTRACTION.sub(lambda found: _CONTRACTIONS[found[0]], text)
+    return text
 
 
 def words(text: str) -> list[str]:
@@ -92,13 +108,14 @@ def read(exchange: Exchange, answer: str) -> Reading:
     full = fold(answer)
     prose = _FENCE.sub(f"\n{CODE}\n", full) if "```" in full else full
     text = _without_quotations(prose, exchange)
-    languages, covered = detect(_NOT_PROSE.sub(" ", text), not _LOWER_CASE_WORD.search(answer))
+    spoken = _NOT_PROSE.sub(" ", text) if _MAY_NOT_BE_PROSE.search(text) else text
+    languages, covered = detect(spoken, not _LOWER_CASE_WORD.search(answer))
     return Reading(exchange, full, pattern("idiom", languages).sub("~", text), languages, covered)
 
 
 def _without_quotations(text: str, exchange: Exchange) -> str:
     """A persona speaks in quotation marks, so those are kept unless a text was asked for."""
-    if not _QUOTED.search(text):
+    if not _MAY_QUOTE.search(text) or not _QUOTED.search(text):
         return text
     prompt = " ".join(words(fold(exchange.prompt)))
     composing, acting = asks_for_text(exchange), in_character(exchange)
