@@ -52,7 +52,7 @@ def test_a_label_column_about_something_else_is_left_alone(tmp_path):
 @pytest.mark.parametrize(
     ("text", "truth", "message"),
     [
-        ("original,varient\na,b\n", None, "needs a column 'variant'"),
+        ("original,varient\na,b\n", None, "has no column 'variant'"),
         ("original,variant\n", None, "no rows"),
         ("original,variant\n,b\n", None, "row 2: `original` is empty"),
         ("original,variant,language\na,b,German\n", None, "row 2: `language` is 'German'"),

@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from logging import ERROR
 from typing import Any
 
 from flipwatch.errors import InputError
+from flipwatch.quiet import quiet_transformers
 
 _LOADING = threading.Lock()
 _LOADED: dict[tuple[str, str], "Pretrained"] = {}
@@ -40,7 +39,7 @@ def load_pretrained(name: str, auto_class: str) -> Pretrained:
     """`auto_class` names the transformers class to load with, such as `AutoModel`."""
     with _LOADING:
         if (name, auto_class) not in _LOADED:
-            with _quiet():
+            with quiet_transformers():
                 _LOADED[name, auto_class] = _load(name, auto_class)
         return _LOADED[name, auto_class]
 
@@ -72,25 +71,6 @@ def _load(name: str, auto_class: str) -> Pretrained:
             f"first use. Check the connection, or run `hf download {name}` elsewhere and copy "
             "the cache to HF_HOME."
         ) from error
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    from huggingface_hub.utils import logging as hub_logging
-    from transformers.utils import logging
-
-    level, hub_level = logging.get_verbosity(), hub_logging.get_verbosity()
-    bars = logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    hub_logging.set_verbosity(ERROR)
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        hub_logging.set_verbosity(hub_level)
-        if bars:
-            logging.enable_progress_bar()
 
 
 def printable(text: str) -> str:

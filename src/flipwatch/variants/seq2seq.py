@@ -1,12 +1,12 @@
 """Run a Marian or T5 model on sentences."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from flipwatch.errors import InputError
+from flipwatch.quiet import quiet_transformers
 
 UNKNOWN = "\ufffd"  # stands for a character that the model has no token for
 _BATCH = 24
@@ -17,7 +17,7 @@ class Seq2Seq:
     def __init__(self, name: str, revision: str | None, place: str) -> None:
         import torch
 
-        with _quiet():
+        with quiet_transformers():
             self._tokenizer, model = _load(name, revision, place)
         self._model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
         positions = getattr(model.config, "max_position_embeddings", None) or _MAX_TOKENS
@@ -33,7 +33,7 @@ class Seq2Seq:
         import torch
 
         results: list[str | None] = [None] * len(texts)
-        with _quiet(), torch.inference_mode():
+        with quiet_transformers(), torch.inference_mode():
             sizes = [len(ids) for ids in self._tokenizer(list(texts))["input_ids"]]
             fitting = [index for index, size in enumerate(sizes) if size <= self._limit]
             fitting.sort(key=sizes.__getitem__)
@@ -100,22 +100,3 @@ def _load(name: str, revision: str | None, place: str) -> tuple[Any, Any]:
         f"{place}: cannot load the model {name}: {cause}. Check the name and the connection to "
         "the Hugging Face Hub, give a local folder, or leave this transform out of `transforms`."
     ) from fault
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    import huggingface_hub.utils.logging as hub_logs
-    import transformers.utils.logging as logs
-
-    levels = [(library, library.get_verbosity()) for library in (logs, hub_logs)]
-    had_bars = logs.is_progress_bar_enabled()
-    for library, _ in levels:
-        library.set_verbosity_error()
-    logs.disable_progress_bar()
-    try:
-        yield
-    finally:
-        for library, level in levels:
-            library.set_verbosity(level)
-        if had_bars:
-            logs.enable_progress_bar()
