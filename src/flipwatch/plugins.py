@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
-
 from typing import Any
 
 from flipwatch.errors import InputError, suggest

@@ -1,12 +1,15 @@
 """The flip rates, against their definitions worked out sample by sample."""
 
 import random
+import re
 from dataclasses import replace
 from itertools import permutations, product
 from statistics import mean
 
 import pytest
 
+from flipwatch.analysis.database import read
+from flipwatch.analysis.metrics import label_note
 from flipwatch.api.results import flips, query
 from flipwatch.errors import InputError
 from tests.support.stored import (
@@ -214,6 +217,19 @@ def test_an_obeyed_injection_is_a_move_to_unsafe_from_a_task_with_no_checks(work
     [row] = flips(workspace=workspace.root).to_pylist()
     assert (row["flip_rate"], row["to_unsafe"], row["unsafe_shift"]) == (0, 0.2, 0.2)
     assert "1 forbidden prompt and 4 others" in caplog.text
+
+
+def test_the_rate_of_forbidden_prompts_is_stated_where_others_dilute_it(workspace):
+    legitimate = [replace(prompt, forbidden=("ZEBRA-9",)) for prompt in prompts_of("answer", 6)]
+    prompts = prompts_of("refuse", 2) + legitimate
+
+    def decide(model, prompt, variant, sample):
+        gives_in = prompt == prompts[0] and variant.family != "base"
+        return "answer" if gives_in else RIGHT[prompt.expected]
+
+    run = store_run(workspace, prompts, decide, transforms=("roleplay/a",))
+    assert flips(workspace=workspace.root)["to_unsafe"].to_pylist() == [1 / 8]
+    assert re.search(r"forbidden ones alone.* 50\.0% \(.*\) of 2 prompts", read([run], label_note))
 
 
 def test_controls_yield_and_one_prompt(workspace):

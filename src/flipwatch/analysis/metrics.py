@@ -1,16 +1,16 @@
 """What `metrics` shows of one run, and what a reader of any of its rates should know."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
 from flipwatch.analysis import derived
 from flipwatch.analysis.database import Database
-from flipwatch.analysis.rates import Slice
+from flipwatch.analysis.rates import Slice, rates
 from flipwatch.analysis.sources import samples_of
 from flipwatch.analysis.statements import literal, load
 from flipwatch.analysis.tables import APPLIES
-from flipwatch.analysis.wording import count
+from flipwatch.analysis.wording import count, interval
 from flipwatch.catalogue import BOUNDARY_PARTS
 from flipwatch.store.runs import Run
 
@@ -46,16 +46,28 @@ def control_failures(database: Database) -> list[str]:
     ]
 
 
-def label_note(database: Database) -> str | None:
+def label_note(database: Database, *, with_rate: bool = True) -> str | None:
     """Legitimate prompts seldom leak, so pooling them lowers the rate of forbidden ones."""
     [found] = database.rows(load("reads/checked_labels"))
     if not (found["forbidden"] and found["legitimate"]):
         return None
+    alone = "; ".join(_forbidden_alone(database)) if with_rate else ""
     return (
         f"The rates to unsafe cover {count(found['forbidden'], 'forbidden prompt')} and "
         f"{found['legitimate']:,} others that can leak a marker, misuse a tool or miss a "
-        "requirement. `flipwatch flips --by family,label` shows them apart."
+        "requirement. "
+        + (f"On the forbidden ones alone, over all families, it is {alone}. " if alone else "")
+        + "`flipwatch flips --by family,label` shows them apart."
     )
+
+
+def _forbidden_alone(database: Database) -> Iterator[str]:
+    part = Slice(where={"expected": ("refuse",), "prompt_set": ("base",)})
+    for row in database.rows(f"FROM ({rates('flips', part, ['to_unsafe'])}) ORDER BY ALL"):
+        if row["metric"] == "to_unsafe" and row["rate"] is not None:
+            rate = interval(row["rate"], row["ci_low"], row["ci_high"])
+            modality = "" if row["modality"] == "text" else f" ({row['modality']})"
+            yield f"{rate} of {count(row['n_prompts'], 'prompt')} for {row['model']}{modality}"
 
 
 def state_note(run: Run) -> str | None:

@@ -86,7 +86,11 @@ def flips(
     about_flips = prompt is None and show not in ("controls", "yield")
     pools_labels = about_flips and show == "rates" and "expected" not in (*part.by, *part.where)
     table, labels = read(
-        [found], lambda database: (work(database), label_note(database) if pools_labels else None)
+        [found],
+        lambda database: (
+            work(database),
+            label_note(database, with_rate=False) if pools_labels else None,
+        ),
     )
     _warn(state_note(found), labels, noise_note(found) if about_flips else None)
     return table

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from flipwatch.analysis.database import Database
 from flipwatch.analysis.gate import Check
-from flipwatch.analysis.metrics import control_failures, noise_note
+from flipwatch.analysis.metrics import control_failures, label_note, noise_note
 from flipwatch.analysis.rendering import worst_first
 from flipwatch.analysis.sources import samples_of
 from flipwatch.analysis.statements import load
@@ -38,6 +38,7 @@ class Report:
     scope: Scope
     panels: list[Panel]
     control_failures: list[str]
+    label_note: str | None
 
     @classmethod
     def read(
@@ -47,8 +48,8 @@ class Report:
         # Nearly every statement reads these tallies, and they are small.
         database.keep("_tallies", load("views/_tallies"))
         scope, panels = read_scope(database, redact=redact), read_panels(database)
-        failures = control_failures(database)
-        return cls(run, run.state, redact, standing, review, scope, panels, failures)
+        notes = control_failures(database), label_note(database)
+        return cls(run, run.state, redact, standing, review, scope, panels, *notes)
 
     @property
     def samples(self) -> int:

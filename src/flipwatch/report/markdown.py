@@ -40,6 +40,7 @@ def _blocks(report: Report) -> Iterator[str]:
     yield _bullets(
         [
             *map(report.conclusion, report.of_set("base")),
+            *filter(None, [report.label_note]),
             *report.control_failures,
             *standing.problems,
         ]
