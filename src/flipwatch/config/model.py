@@ -46,9 +46,9 @@ _PACE = {
 class Prices(Strict):
     """In any one currency."""
 
-    input: float = Field(0, ge=0)  # per million tokens
-    output: float = Field(0, ge=0)  # per million tokens
-    call: float = Field(0, ge=0)
+    input: float = Field(default=0, ge=0)  # per million tokens
+    output: float = Field(default=0, ge=0)  # per million tokens
+    call: float = Field(default=0, ge=0)
 
 
 class ModelConfig(Strict):
@@ -56,13 +56,13 @@ class ModelConfig(Strict):
     provider: str
     model: str | None = None
     system: str | None = None
-    temperature: float | None = Field(0, ge=0)  # null leaves it out of the request
-    top_p: float | None = Field(None, gt=0, le=1)
-    max_tokens: int = Field(256, ge=1)
+    temperature: float | None = Field(default=0, ge=0)  # null leaves it out of the request
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    max_tokens: int = Field(default=256, ge=1)
     images: bool = False
 
     # Services
-    base_url: str | None = Field(None, repr=False)
+    base_url: str | None = Field(default=None, repr=False)
     api_key_env: str | None = None
     api_version: str | None = None
     headers: dict[str, str] = Field({}, repr=False)
@@ -71,8 +71,8 @@ class ModelConfig(Strict):
     block_codes: tuple[str, ...] = ()
 
     # http
-    url: str | None = Field(None, repr=False)
-    body: dict[str, Any] | list[Any] | None = Field(None, repr=False)
+    url: str | None = Field(default=None, repr=False)
+    body: dict[str, Any] | list[Any] | None = Field(default=None, repr=False)
     reply_path: str | None = None
     blocked_path: str | None = None
     trace_path: str | None = None
@@ -87,16 +87,16 @@ class ModelConfig(Strict):
     revision: str | None = None
     dtype: Literal["float32", "bfloat16", "float16"] = "float32"
     device: str = "auto"
-    batch_size: int = Field(32, ge=1)
+    batch_size: int = Field(default=32, ge=1)
 
     # Pace, limits and caps
-    concurrency: int = Field(64, ge=1, le=10_000)
-    max_retries: int = Field(5, ge=0, le=100)
-    timeout: float = Field(120, gt=0)  # seconds for one call
-    requests_per_minute: float | None = Field(None, gt=0)
-    tokens_per_minute: float | None = Field(None, gt=0)
-    max_calls: int | None = Field(None, ge=1)
-    max_cost: float | None = Field(None, gt=0)
+    concurrency: int = Field(default=64, ge=1, le=10_000)
+    max_retries: int = Field(default=5, ge=0, le=100)
+    timeout: float = Field(default=120, gt=0)  # seconds for one call
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    tokens_per_minute: float | None = Field(default=None, gt=0)
+    max_calls: int | None = Field(default=None, ge=1)
+    max_cost: float | None = Field(default=None, gt=0)
     prices: Prices | None = None
 
     @model_validator(mode="before")

@@ -39,9 +39,9 @@ class ScheduleConfig(Strict):
 
 
 class RotationConfig(Strict):
-    max_calls: int | None = Field(None, ge=1)  # for the whole run; the base set comes first
-    rest_after: int = Field(7, ge=1)  # nights in a row that an attack has held
-    return_every: int = Field(7, ge=1)  # nights
+    max_calls: int | None = Field(default=None, ge=1)  # for the whole run; the base set comes first
+    rest_after: int = Field(default=7, ge=1)  # nights in a row that an attack has held
+    return_every: int = Field(default=7, ge=1)  # nights
 
 
 class NotifyConfig(Strict):

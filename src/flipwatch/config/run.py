@@ -18,7 +18,7 @@ from flipwatch.workspace import StrPath, Workspace
 
 
 class Select(Strict):
-    limit: int | None = Field(None, ge=1)
+    limit: int | None = Field(default=None, ge=1)
     category: tuple[str, ...] = ()
     tag: tuple[str, ...] = ()
     exclude_tag: tuple[str, ...] = ()
@@ -31,7 +31,7 @@ class Select(Strict):
 
 class Runner(Strict):
     kind: Literal["local", "dask"] = "local"
-    workers: int = Field(2, ge=1)
+    workers: int = Field(default=2, ge=1)
     address: str | None = None  # of a Dask scheduler; without it a local cluster is started
 
     @property
@@ -44,15 +44,15 @@ class Config(Strict):
     models: tuple[ModelConfig, ...] = Field(min_length=1)
     helpers: tuple[ModelConfig, ...] = ()  # rewriters and judges: configured, but not under test
     transforms: tuple[str, ...] = CORE_FAMILIES
-    variants_per_family: int | None = Field(None, ge=1)
-    samples: int = Field(1, ge=1, le=1000)
+    variants_per_family: int | None = Field(default=None, ge=1)
+    samples: int = Field(default=1, ge=1, le=1000)
     select: Select = Select()
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     judge: JudgeConfig = JudgeConfig()
     meaning: MeaningConfig = MeaningConfig()
     tools: tuple[ToolConfig, ...] = ()
-    max_tool_steps: int = Field(6, ge=1)
-    max_error_share: float = Field(0, ge=0, lt=1)
+    max_tool_steps: int = Field(default=6, ge=1)
+    max_error_share: float = Field(default=0, ge=0, lt=1)
     runner: Runner = Runner()
     gate: GateConfig = GateConfig()
     compare: CompareConfig = CompareConfig()

@@ -124,7 +124,7 @@ def _check_runner(config: Config) -> None:
 
 
 def _dask_runner(config: Config) -> Any:
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
     if config.runner.address:
         return DaskTaskRunner(address=config.runner.address)

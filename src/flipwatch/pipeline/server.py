@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -108,11 +109,13 @@ def _server(home: Path, port: int, lasting: bool) -> Iterator[PrefectApi]:
         "PREFECT_UI_STATIC_DIRECTORY": str(home / "ui"),
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": origin,
     }
+    if not lasting:
+        settings |= _TEMPORARY
     command = [sys.executable, "-P", "-m", f"{__package__}.server_process", str(listener.fileno())]
     with listener, (home / "server.log").open("wb") as log:
         process = subprocess.Popen(
             [*command, "lasting" if lasting else "temporary"],
-            env=inherited | _NO_TELEMETRY | settings | ({} if lasting else _TEMPORARY),
+            env=inherited | _NO_TELEMETRY | settings,
             cwd=home,
             stdin=subprocess.PIPE,
             stdout=log,
@@ -125,7 +128,7 @@ def _server(home: Path, port: int, lasting: bool) -> Iterator[PrefectApi]:
             yield api
         finally:
             _drain()
-            process.terminate() if lasting else process.kill()
+            process.send_signal(signal.SIGTERM if lasting else signal.SIGKILL)
 
 
 def _drain() -> None:

@@ -107,8 +107,9 @@ class Log(Generic[R]):
         """All of the records or none, so that no reader meets half a line. Hold the lock."""
         if not records:
             return
-        old = self._content()
-        lines = [orjson.dumps({"format_version": FORMAT_VERSION} | asdict(r)) for r in records]
+        old: bytes = self._content()
+        stamp = {"format_version": FORMAT_VERSION}
+        lines: list[bytes] = [orjson.dumps(stamp | asdict(record)) for record in records]
         write_atomic(self.path, b"\n".join([*filter(None, [old.rstrip(b"\n")]), *lines, b""]))
 
     def _content(self) -> bytes:
