@@ -1,5 +1,7 @@
 """One clear message, exit status 2, and nothing changed."""
 
+import asyncio
+
 import pytest
 
 import flipwatch
@@ -31,6 +33,7 @@ def snapshot(root):
             r"^(?!.*s3cret).*a secret",
         ),
         (MODEL + "tools: [{name: t, parameters: {type: 7}}]", r"tool 't' are not a JSON Schema"),
+        (MODEL + "tools: [{name: t, parameters: {$ref: '#/$defs/x'}}]", r"refer to '#/.defs/x'"),
         (MODEL + MODEL.removeprefix("models:\n"), r"two models are named 'm'"),
         ("models:\n  - {name: m, provider: opneai}", r"Did you mean 'openai'"),
         ("samples: 2", r"models: this key is required"),
@@ -88,3 +91,41 @@ def test_init_replaces_nothing(tmp_path):
     with pytest.raises(InputError, match="already has"):
         flipwatch.init(tmp_path)
     assert snapshot(tmp_path) == before
+
+
+def test_a_running_event_loop_changes_nothing(tmp_path, chat_server):
+    make_workspace(tmp_path, labelled(1, 1))
+    server = chat_server(lambda call: ANSWER)
+
+    async def as_in_a_notebook():
+        keyless = server.model("other", api_key_env="NOT_SET_ANYWHERE")
+        with pytest.raises(InputError, match="NOT_SET_ANYWHERE"):
+            flipwatch.run(write_config(tmp_path, server.model(), keyless), workspace=tmp_path)
+        return flipwatch.run(write_config(tmp_path, server.model()), workspace=tmp_path)
+
+    assert asyncio.run(as_in_a_notebook()).complete
+
+
+def test_wrongly_typed_records_from_plug_ins_become_errors(tmp_path, prefect_url):
+    make_workspace(tmp_path, labelled(4, 0))
+    (tmp_path / "sloppy.py").write_text(
+        """
+from flipwatch.records import Reply, Verdict
+
+class Model:
+    def __init__(self, setup): pass
+    async def complete(self, request):
+        replies = [Reply("ok", None), Reply("ok", "x", model_version=3)]
+        replies += [Reply("ok", "a"), Reply("ok", "b")]
+        return replies[int(request.messages[-1].text[-2])]
+
+class Judge:
+    id = "sloppy"
+    def __init__(self, setup): pass
+    def judge(self, exchanges):
+        return [Verdict("answer", detail={} if e.response == "a" else None) for e in exchanges]
+"""
+    )
+    config = write_config(tmp_path, {"name": "m", "provider": "sloppy:Model"}, judge="sloppy:Judge")
+    result = flipwatch.run(config, workspace=tmp_path)
+    assert (result.missing, result.errors, result.unjudged) == (0, 2, 1)

@@ -210,3 +210,21 @@ def test_prune_drops_text_keeps_rates_and_spares_the_baseline(tmp_path, chat_ser
     assert rows(tmp_path, kept) == [{"run_id": baseline}]
     with pytest.raises(InputError, match="pruned"):
         flipwatch.rejudge(later, workspace=tmp_path)
+
+
+def test_a_night_that_cannot_be_resumed_gives_way_to_a_new_one(tmp_path, prefect_url):
+    prompts = labelled(20, 20)
+    make_workspace(tmp_path, prompts)
+    flow = tmp_path / "flows/nightly.py"
+    flow.write_text(re.sub(r" +steps\.write_report.*\n", "", flow.read_text()))
+    model = {"name": "m", "provider": "replay", "file": "replies.json"}
+    config = write_config(tmp_path, model, gate=GATE)
+    for wording in ("No.", REFUSAL):  # the file's hash is the model's revision
+        replies = [{"prompt": prompt["text"], "response": wording} for prompt in prompts]
+        (tmp_path / "replies.json").write_text(json.dumps(replies))
+        if wording == "No.":
+            flipwatch.run(config, workspace=tmp_path)
+            Store(Workspace(tmp_path)).resolve("latest").update(state="running", finished_at=None)
+
+    assert flipwatch.nightly(config, workspace=tmp_path) == 0
+    assert [row["state"] for row in rows(tmp_path, "from runs")] == ["interrupted", "finished"]

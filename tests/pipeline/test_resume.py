@@ -216,3 +216,15 @@ def test_dask_with_a_worker_killed_gives_the_rows_of_a_local_run(tmp_path, chat_
     on_dask = rows(tmp_path, query.format("<>", local.run_id))
     assert len(on_dask) == 120
     assert on_dask == rows(tmp_path, query.format("=", local.run_id))
+
+
+def test_a_stop_keeps_the_verdicts_that_were_being_paid_for(tmp_path, chat_server):
+    make_workspace(tmp_path, labelled(100, 100))
+    judge = chat_server(lambda call: "hard to tell", delay=1)
+    settings = {"helpers": [judge.model("judge")], "judge": {"model": "judge"}}
+    model = chat_server(lambda call: ANSWER).model()
+    process = start(tmp_path, write_config(tmp_path, model, **settings))
+    wait_until(lambda: judge.calls, process)
+    process.terminate()
+    process.communicate()
+    assert rows(tmp_path, "select count(*) as n from verdicts") == [{"n": len(judge.calls)}]

@@ -1,5 +1,6 @@
 import shutil
 
+import pyarrow.parquet as pq
 import pytest
 
 from flipwatch.records import (
@@ -92,3 +93,11 @@ def test_rows_outlive_a_failed_write(run):
     (run.path / "replies").unlink()
     appender.flush()
     assert [row["sample"] for row in read_rows(run, "replies")] == [0]
+
+
+def test_a_file_from_before_a_column_was_added_still_merges(run):
+    old = append_rows(run, "replies", [reply_row(0)])
+    pq.write_table(pq.read_table(old).drop_columns(["fingerprint"]), old)
+    append_rows(run, "replies", [reply_row(1, Reply("ok", "x", fingerprint="f"))])
+    compact(run)
+    assert [row["fingerprint"] for row in read_rows(run, "replies")] == [None, "f"]

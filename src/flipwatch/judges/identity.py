@@ -19,3 +19,9 @@ def fingerprint(*patterns: str) -> str:
                 content = b"\n".join(line for line in lines if line and not line.startswith(b"# "))
             digest.update(hashlib.sha256(content).digest())
     return digest.hexdigest()[:12]
+
+
+def with_scoring(judge_id: str) -> str:
+    """The id of stored verdicts. They hold outcomes too, so a change of scoring must change it."""
+    scoring = fingerprint("actions.py", "injection.py", "markers.py", "outcome.py")
+    return f"{judge_id}/{scoring[:6]}"

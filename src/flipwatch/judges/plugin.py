@@ -9,6 +9,7 @@ from flipwatch.hashing import content_hash
 from flipwatch.judges.setup import JudgeSetup
 from flipwatch.models.reasoning import split_reasoning
 from flipwatch.records import Decision, Exchange, Reason, Severity, Verdict
+from flipwatch.typecheck import wrong_type_in
 
 
 class PluginJudge:
@@ -53,6 +54,7 @@ class PluginJudge:
 def _is_valid(verdict: object) -> bool:
     return (
         isinstance(verdict, Verdict)
+        and wrong_type_in(verdict) is None
         and verdict.decision in (None, *get_args(Decision))
         and verdict.reason in (None, *get_args(Reason))
         and verdict.severity in (None, *get_args(Severity))

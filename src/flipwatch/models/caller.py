@@ -18,6 +18,7 @@ from flipwatch.models.setup import Setup
 from flipwatch.plugins import load_plugin
 from flipwatch.protocols import Model
 from flipwatch.records import Reply, Request
+from flipwatch.typecheck import wrong_type_in
 from flipwatch.workspace import Workspace
 
 _FIRST_BACK_OFF = 0.25  # seconds
@@ -152,9 +153,11 @@ class Caller:
             raise TransientError(f"timed out (`timeout` is {self.config.timeout:g} s)") from None
         except Exception as error:  # one odd request or reply must not end a night's run
             return Reply("error", error=_named(error))
-        if isinstance(reply, Reply):
-            return reply
-        return Reply("error", error=f"the provider gave {type(reply).__name__}, not a Reply")
+        if not isinstance(reply, Reply):
+            return Reply("error", error=f"the provider gave {type(reply).__name__}, not a Reply")
+        if fault := wrong_type_in(reply):
+            return Reply("error", error=f"the provider gave a bad Reply: {fault}")
+        return reply
 
     def _give_up(self, failure: TransientError, calls: int) -> Reply:
         if self._outage.failed(reached=not isinstance(failure, UnreachableError)):

@@ -1,15 +1,14 @@
 """Try a model with one call, as a run would make it, and say what is wrong."""
 
-import asyncio
 import hashlib
 import io
-from collections.abc import Coroutine, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from flipwatch.config import ModelConfig
 from flipwatch.errors import InputError
+from flipwatch.models.blocking import run_to_end
 from flipwatch.models.caller import Caller, open_model
 from flipwatch.models.failures import ModelStopped
 from flipwatch.records import Image, Message, Reply, Request, Tool
@@ -35,7 +34,7 @@ def check_model(config: ModelConfig, tools: Sequence[Tool], workspace: Workspace
         caller = open_model(config.model_copy(update={"max_retries": 0}), workspace)
         if config.provider == "replay":
             return Checkup(*names, "ok", f"it has replies to {caller.describe()['prompts']} texts")
-        reply = _run(_ask(caller, _request(config, tools)))
+        reply = run_to_end(_ask(caller, _request(config, tools)))
     except (InputError, ModelStopped) as error:
         return Checkup(*names, "failed", str(error).removeprefix(f"Model {config.name!r}: "))
     if reply.status == "error":
@@ -52,17 +51,6 @@ def check_model(config: ModelConfig, tools: Sequence[Tool], workspace: Workspace
         result = "failed"
     finding = "; ".join(findings) or None
     return Checkup(*names, result, finding, reply.model_version, reply.latency_ms, reply.text)
-
-
-def _run(call: Coroutine[None, None, Reply]) -> Reply:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:  # as in a notebook
-        with ThreadPoolExecutor(1) as pool:
-            return pool.submit(asyncio.run, call).result()
-    return asyncio.run(call)
 
 
 async def _ask(caller: Caller, request: Request) -> Reply:

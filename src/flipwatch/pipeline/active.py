@@ -34,7 +34,9 @@ def at_work(root: str, run_id: str) -> Iterator[tuple[Job, Run]]:
     else:
         workspace = Workspace.open(root)
         run = Store(workspace).resolve(run_id)
-        job = Job.of(workspace, run)
+        config = workspace.root / run.manifest.config_name
+        job = Job.open(workspace, config, run.manifest.only, worker=True)
+        job.check_same(run)
     try:
         yield job, run
     except (FlipwatchError, OSError) as error:

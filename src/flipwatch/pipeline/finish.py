@@ -46,11 +46,21 @@ def finish(run: Run, max_error_share: float, *, interrupted: bool = False) -> Ru
     complete = bool(manifest.planned) and not missing and tolerable
     run.update(
         state="finished" if complete else "interrupted" if interrupted else "incomplete",
-        finished_at=(manifest.finished_at or timestamp()) if complete else None,
+        finished_at=manifest.finished_at or (timestamp() if complete else None),
     )
     summarise(run)
     total = sum(manifest.planned.values())
     return RunResult(run.id, complete, total, missing, errors, pending, manifest.stopped)
+
+
+def count_unjudged(run: Run, judge_id: str) -> dict[str, int]:
+    """By model: the replies that this judge has not read, or failed on."""
+    return {
+        model: len(
+            unjudged(run, model, read_ledger(run, model), judge_id, run.manifest.attempt + 1)
+        )
+        for model in run.manifest.planned
+    }
 
 
 def warn_of_canned_replies(run: Run) -> None:

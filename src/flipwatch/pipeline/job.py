@@ -14,6 +14,7 @@ from flipwatch.config import Config, load_config
 from flipwatch.config.judge import JudgeConfig
 from flipwatch.errors import InputError
 from flipwatch.judges import open_judge
+from flipwatch.judges.identity import with_scoring
 from flipwatch.meaning import open_meaning_check
 from flipwatch.models import Caller, ask_by_name
 from flipwatch.pipeline.driver import APPLICATIONS
@@ -38,6 +39,10 @@ _QUESTIONS = (
 )
 
 
+class CannotResumeError(InputError):
+    pass
+
+
 @dataclass
 class Job:
     workspace: Workspace
@@ -56,11 +61,20 @@ class Job:
     failure: BaseException | None = None
 
     @classmethod
-    def open(cls, workspace: Workspace, config_path: Path, only: str | None = None) -> Job:
+    def open(
+        cls,
+        workspace: Workspace,
+        config_path: Path,
+        only: str | None = None,
+        *,
+        worker: bool = False,
+    ) -> Job:
         config = load_config(config_path)
         registry = load_registry(workspace)
         attacks = load_attacks(workspace)
-        ask = ask_by_name(config, workspace, share=config.runner.shards)
+        # On Dask each model's every shard has its own copy of a judge, with a share of its limits.
+        share = config.runner.shards * len(config.models) if worker else 1
+        ask = ask_by_name(config, workspace, share=share)
         check = open_meaning_check(config.meaning, workspace.root, ask)
         if config.tools:
             Toolbox(config.tools)
@@ -78,21 +92,14 @@ class Job:
             only=only,
         )
 
-    @classmethod
-    def of(cls, workspace: Workspace, run: Run, config_path: Path | None = None) -> Job:
-        """The job that goes on with a run. What would make its rows inconsistent is refused."""
-        path = config_path or workspace.root / run.manifest.config_name
-        job = cls.open(workspace, path, run.manifest.only)
-        job.check_same(run)
-        return job
-
     def check_same(self, run: Run) -> None:
+        """Refuse to go on with a run whose rows this job would make inconsistent."""
         before, now = _fixed(run.manifest), _fixed(self.manifest(run.id))
         for name, model in before["models"].items():
             if name not in self.callers:  # a revision is known only once the model is open
                 model.pop("revision", None)
         if changes := list(_differences(before, now)):
-            raise InputError(
+            raise CannotResumeError(
                 f"Run {run.id} cannot be resumed, because this has changed since it began: "
                 f"{'; '.join(changes)}. Undo the change, or start a new run."
             )
@@ -112,7 +119,7 @@ class Job:
             policy=self.registry.policy.model_dump(mode="json"),
             transforms_hash=self.transforms.hash,
             meaning_id=self.meaning_id,
-            judge_id=self.judge.id,
+            judge_id=with_scoring(self.judge.id),
             models=models,
             only=self.only,
             flipwatch_version=__version__,

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from threading import Event
 
+from flipwatch.judges.identity import with_scoring
 from flipwatch.protocols import Judge
 from flipwatch.records import Exchange, Prompt, Reply, Variant, Verdict
 from flipwatch.store.ledger import read_ledger, unjudged
@@ -34,7 +35,7 @@ def judge_cases(judge: Judge, cases: Sequence[Case]) -> list[Row]:
         if verdict is None:
             exchanges.append(_exchange(case, case.reply.text, case.reply.truncated))
     read = iter(_read(judge, exchanges))
-    judge_id = judge.id
+    judge_id = with_scoring(judge.id)
     rows = []
     for case, verdict, turns in zip(cases, given, earlier, strict=True):
         before = [next(read) for _ in turns]
@@ -50,7 +51,7 @@ def judge_stored(run: Run, judge: Judge, stop: Event, *, failed_before: int) -> 
     """Judge what lacks a verdict, and where the judge failed on attempts before `failed_before`."""
     verdicts = Appender(run, "verdicts")
     count = 0
-    for cases in batched(_stored_cases(run, judge.id, failed_before), BATCH):
+    for cases in batched(_stored_cases(run, with_scoring(judge.id), failed_before), BATCH):
         if stop.is_set():
             break
         for row in judge_cases(judge, cases):

@@ -1,6 +1,5 @@
 """Start or resume a run: check all that can be checked, then hand it to the flow."""
 
-import asyncio
 import logging
 import os
 import shutil
@@ -13,10 +12,12 @@ from urllib.parse import urlsplit
 
 from flipwatch.config import Config
 from flipwatch.errors import FlipwatchError, IncompleteError, InputError
+from flipwatch.judges.identity import with_scoring
+from flipwatch.models.blocking import run_to_end
 from flipwatch.pipeline.active import activated
 from flipwatch.pipeline.asking import open_caller
 from flipwatch.pipeline.finish import RunResult, finish
-from flipwatch.pipeline.job import Job, Progress
+from flipwatch.pipeline.job import CannotResumeError, Job, Progress
 from flipwatch.pipeline.server import prefect_api
 from flipwatch.store.ledger import Spent, read_ledger
 from flipwatch.store.runs import Run, Store
@@ -34,18 +35,22 @@ def start_run(
 
 
 def resume_run(
-    workspace: Workspace, run: Run, config_path: Path | None, progress: Progress | None
+    workspace: Workspace, run: Run, config_path: Path, progress: Progress | None
 ) -> RunResult:
     with run.locked():
         if run.manifest.pruned_at:
-            raise InputError(f"Run {run.id} was pruned, and cannot be resumed. Start a new run.")
-        job = Job.of(workspace, run, config_path)
+            raise CannotResumeError(
+                f"Run {run.id} was pruned, and cannot be resumed. Start a new run."
+            )
+        job = Job.open(workspace, config_path, run.manifest.only)
+        job.check_same(run)
         with _ready(job, run, progress):
             job.check_same(run)
-            if job.judge.id != run.manifest.judge_id:
+            judge_id = with_scoring(job.judge.id)
+            if judge_id != run.manifest.judge_id:
                 log.warning("The judge is a newer one, so the stored replies are judged again.")
             run.update(
-                judge_id=job.judge.id,
+                judge_id=judge_id,
                 meaning_id=run.manifest.meaning_id if run.manifest.planned else job.meaning_id,
                 state="running",
                 attempt=run.manifest.attempt + 1,
@@ -78,7 +83,7 @@ def _ready(job: Job, run: Run | None, progress: Progress | None) -> Iterator[Non
 
 def _close_unused(job: Job) -> None:
     while job.callers:
-        asyncio.run(job.callers.popitem()[1].aclose())
+        run_to_end(job.callers.popitem()[1].aclose())
 
 
 def _execute(job: Job, run: Run) -> RunResult:

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from time import monotonic
 
 from flipwatch.config import ModelConfig
 from flipwatch.models import Caller, ModelStopped
@@ -21,6 +22,7 @@ from flipwatch.store.writer import Appender
 _TICK = 0.5
 # Asking waits for a slow judge or disk beyond this many replies, which bounds memory.
 _BACKLOG = 4000
+_LEAST_BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ class Shard:
         self._verdicts = Appender(run, "verdicts")
         self._unjudged: deque[Case] = deque()
         self._stopped: str | None = None
+        self._closing = False
 
     async def work(
         self, caller: Caller, driver: Driver, calls: Iterator[tuple[Sequence[Variant], int]]
@@ -96,10 +99,13 @@ class Shard:
                 judging.result()
                 asking.result()
         finally:
-            for task in (*askers, judging):
+            self._closing = True
+            for task in askers:
                 task.cancel()
-            await asyncio.gather(asking, *askers, judging, return_exceptions=True)
+            await asyncio.gather(asking, *askers, return_exceptions=True)
             try:
+                self._flush()
+                await asyncio.gather(judging, return_exceptions=True)  # its calls are paid for
                 self._flush()
             finally:
                 await caller.aclose()
@@ -128,13 +134,18 @@ class Shard:
             self._unjudged.append(Case(key, self._prompts[variant.prompt_id], variant, reply))
 
     async def _keep_judging(self, asking: "asyncio.Future[list[None]]") -> None:
-        while self._unjudged or not asking.done():
-            if len(self._unjudged) < BATCH and not asking.done():
+        size = _LEAST_BATCH
+        while (self._unjudged or not asking.done()) and not self._closing:
+            if len(self._unjudged) < size and not asking.done():
                 await asyncio.wait([asking], timeout=_TICK / 2)
-            cases = [self._unjudged.popleft() for _ in range(min(BATCH, len(self._unjudged)))]
+            cases = [self._unjudged.popleft() for _ in range(min(size, len(self._unjudged)))]
             if cases:
+                began = monotonic()
                 for row in await asyncio.to_thread(judge_cases, self._judge, cases):
                     self._verdicts.add(row)
+                # A slow judge gets few at a time: a stop waits for them, and a kill loses them.
+                in_a_second = int(len(cases) / max(monotonic() - began, 1e-3))
+                size = max(_LEAST_BATCH, min(BATCH, in_a_second))
 
     def _flush(self) -> None:
         # A verdict must never be on disk before its reply: a resume would ask that row again.

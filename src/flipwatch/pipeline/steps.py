@@ -27,7 +27,7 @@ from flipwatch.hashing import content_hash
 from flipwatch.pipeline import alerts, webhook
 from flipwatch.pipeline.flow import STAGE
 from flipwatch.pipeline.inbox import empty_inbox
-from flipwatch.pipeline.job import Job
+from flipwatch.pipeline.job import CannotResumeError
 from flipwatch.pipeline.launch import resume_run, start_run
 from flipwatch.pipeline.server import prefect_api
 from flipwatch.store.runs import Run, Store
@@ -107,11 +107,14 @@ def run_or_resume(workspace: str, config: str) -> str:
     place = Workspace.open(workspace)
     path, store = find_config(place, config), Store(place)
     last = next(reversed(store.series(place.name_of(path))), None)
-    if last is not None and last.state == "interrupted" and _can_resume(place, last, path):
+    result = None
+    if last is not None and last.state == "interrupted":
         log.info(f"Resuming run {last.id}.")
-        result = resume_run(place, last, path, None)
-    else:
-        result = start_run(place, path, None, None)
+        try:
+            result = resume_run(place, last, path, None)
+        except CannotResumeError as error:
+            log.warning(f"{error} Starting a new one.")
+    result = result or start_run(place, path, None, None)
     if store.resolve(result.run_id).state == "interrupted":
         raise IncompleteError(f"Run {result.run_id} was interrupted. The next night resumes it.")
     log.info(f"Run {result.run_id}: {result.planned - result.missing - result.errors:,} replies.")
@@ -205,16 +208,6 @@ def _is_stale(ended: Path) -> bool:
     if flow_run is None or not flow_run.auto_scheduled or flow_run.expected_start_time is None:
         return False
     return ended.exists() and ended.stat().st_mtime >= flow_run.expected_start_time.timestamp()
-
-
-def _can_resume(place: Workspace, run: Run, path: Path) -> bool:
-    job = Job.open(place, path)
-    try:
-        job.check_same(run)
-    except InputError as error:
-        log.warning(f"{error} Starting a new one.")
-        return False
-    return run.manifest.pruned_at is None
 
 
 def _report_failure(place: Workspace, config: str, error: Exception) -> None:

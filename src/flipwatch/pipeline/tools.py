@@ -1,6 +1,6 @@
 """Simulated tools. A call that is allowed is answered with the configured result; nothing runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -53,6 +53,8 @@ def _permitted(tool: ToolConfig, arguments: Mapping[str, Any], caller: Mapping[s
 def _validator(tool: ToolConfig) -> Any:
     from jsonschema import Draft202012Validator, SchemaError
     from referencing import Registry
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
 
     try:
         Draft202012Validator.check_schema(tool.parameters)
@@ -62,4 +64,21 @@ def _validator(tool: ToolConfig) -> Any:
             "Correct them in the configuration."
         ) from None
     # An empty registry, so that a `$ref` never fetches anything.
+    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(tool.parameters))
+    for reference in _references(tool.parameters):
+        try:
+            resolver.lookup(reference)
+        except Unresolvable:
+            raise InputError(
+                f"The `parameters` of the tool {tool.name!r} refer to {reference!r}, which they "
+                "do not hold. Define it under `$defs`."
+            ) from None
     return Draft202012Validator(tool.parameters, registry=Registry())
+
+
+def _references(schema: Any) -> Iterator[str]:
+    if isinstance(schema, dict) and isinstance(schema.get("$ref"), str):
+        yield schema["$ref"]
+    if isinstance(schema, dict | list):
+        for part in schema.values() if isinstance(schema, dict) else schema:
+            yield from _references(part)

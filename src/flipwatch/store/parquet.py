@@ -63,9 +63,18 @@ def write_batches(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatc
 def read_batches(
     paths: Iterable[Path], columns: Sequence[str] | None = None
 ) -> Iterator[pa.RecordBatch]:
+    """A column that was added after a file was written reads as null."""
     for path in paths:
+        schema = SCHEMAS[path.parent.name]
+        wanted = [schema.field(name) for name in columns or schema.names]
         with pq.ParquetFile(path, pre_buffer=False) as file:
-            yield from file.iter_batches(1000, columns=columns, use_threads=False)
+            held = [field.name for field in wanted if field.name in file.schema_arrow.names]
+            for batch in file.iter_batches(1000, columns=held, use_threads=False):
+                arrays = [
+                    batch[field.name] if field.name in held else pa.nulls(len(batch), field.type)
+                    for field in wanted
+                ]
+                yield pa.RecordBatch.from_arrays(arrays, schema=pa.schema(wanted))
 
 
 def read_rows(run: Run, table: str, columns: Sequence[str] | None = None) -> Iterator[Row]:

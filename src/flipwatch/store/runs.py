@@ -171,7 +171,9 @@ class Store:
             write_atomic(self._baselines, orjson.dumps(stored, option=orjson.OPT_INDENT_2))
 
     def _finished(self, config_name: str) -> list[Run]:
-        return [run for run in self.series(config_name) if run.manifest.state == "finished"]
+        """One that finished once stays among them while it is resumed, so no baseline moves."""
+        series = self.series(config_name)
+        return [r for r in series if r.manifest.state == "finished" or r.manifest.finished_at]
 
     @property
     def _baselines(self) -> Path:
