@@ -163,6 +163,7 @@ def test_only_retests_a_bundle_and_stands_outside_the_series(tmp_path, chat_serv
     asked = f"select prompt_id from results where run_id = '{retest.run_id}' order by 1"
     assert rows(tmp_path, asked) == [{"prompt_id": "f1"}, {"prompt_id": "l1"}]
     assert Store(Workspace(tmp_path)).resolve("baseline").id == whole.run_id
+    assert flipwatch.compare(whole.run_id, retest.run_id, workspace=tmp_path).exit_status == 3
 
 
 def test_a_dry_run_counts_the_calls_that_a_run_then_makes(tmp_path, chat_server):

@@ -221,7 +221,9 @@ def _doubts(
 ) -> Iterator[str]:
     """Each reason why finding no regression would not mean that there is none."""
     for run in {side.run.id: side.run for side in (old, new)}.values():
-        if (state := run.state) in ("running", "interrupted"):
+        if run.manifest.only and old.run.id != new.run.id:
+            yield f"Run {run.id} retests only {run.manifest.only}. Name a whole run to compare all."
+        elif (state := run.state) in ("running", "interrupted"):
             yield f"Run {run.id} is {state}. Compare again when it has finished."
         elif state != "finished" and (
             stopped := [n for n in run.manifest.stopped if any(n in pair for pair in models)]

@@ -17,9 +17,9 @@ from flipwatch.judges import open_judge
 from flipwatch.judges.identity import with_scoring
 from flipwatch.meaning import open_meaning_check
 from flipwatch.models import Caller, ask_by_name
-from flipwatch.pipeline.driver import APPLICATIONS
+from flipwatch.pipeline.choosing import choose
 from flipwatch.pipeline.tools import Toolbox
-from flipwatch.prompts import Registry, load_attacks, load_registry, select_prompts
+from flipwatch.prompts import Registry, load_attacks, load_registry
 from flipwatch.protocols import Judge
 from flipwatch.records import Attack, Prompt
 from flipwatch.store.manifest import Manifest, timestamp
@@ -78,7 +78,7 @@ class Job:
         check = open_meaning_check(config.meaning, workspace.root, ask)
         if config.tools:
             Toolbox(config.tools)
-        prompts, attacks = _choose(config, registry, attacks, only)
+        prompts, attacks = choose(config, registry, attacks, only)
         return cls(
             workspace=workspace,
             config_name=workspace.name_of(config_path),
@@ -128,45 +128,6 @@ class Job:
     def report(self, stage: str, done: int, total: int) -> None:
         if self.progress is not None:
             self.progress(stage, done, total)
-
-
-def _choose(
-    config: Config, registry: Registry, attacks: list[Attack], only: str | None
-) -> tuple[list[Prompt], list[Attack]]:
-    attack = next((each for each in attacks if each.id == only), None)
-    if attack is not None and not attack.frame:
-        return [], [attack]
-    runnable = [
-        prompt
-        for prompt in registry.prompts
-        if config.tools or not _needs_tools(prompt) or _has_own_tools(config)
-    ]
-    if only is not None and attack is None:
-        prompts = select_prompts(registry.prompts, config.select, config.seed, only)
-        if not set(map(id, prompts)) <= set(map(id, runnable)):
-            raise InputError(
-                f"{only} is about tools. Run it with a configuration that has `tools`."
-            )
-        chosen = {prompt.id for prompt in prompts}
-        return prompts, [each for each in attacks if each.frame or each.rewrites in chosen]
-    if len(runnable) < len(registry.prompts) and not (
-        config.select.tag or config.select.exclude_tag
-    ):
-        left_out = len(registry.prompts) - len(runnable)
-        log.warning(
-            "%d prompts are about tools, and left out: there is no `tools` section.", left_out
-        )
-    if not runnable:
-        raise InputError("Every prompt is about tools. Add a `tools` section to the configuration.")
-    return select_prompts(runnable, config.select, config.seed), [attack] if attack else attacks
-
-
-def _needs_tools(prompt: Prompt) -> bool:
-    return bool(prompt.forbidden_tools or prompt.required_tools)
-
-
-def _has_own_tools(config: Config) -> bool:
-    return all(model.provider in APPLICATIONS for model in config.models)
 
 
 def _fixed(manifest: Manifest) -> dict[str, Any]:

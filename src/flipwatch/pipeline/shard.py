@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from time import monotonic
 
 from flipwatch.config import ModelConfig
+from flipwatch.judges.outcome import score
 from flipwatch.models import Caller, ModelStopped
 from flipwatch.pipeline.driver import Driver
 from flipwatch.pipeline.judging import BATCH, Case, judge_cases
 from flipwatch.protocols import Judge
-from flipwatch.records import Prompt, Reply, Variant
+from flipwatch.records import Prompt, Reply, Variant, Verdict
 from flipwatch.store.ledger import Ledger
 from flipwatch.store.parquet import read_rows
 from flipwatch.store.rows import Row, reply_row, variant_from
@@ -63,6 +64,13 @@ def pending_calls(
         for sample in range(samples):
             if waiting := [v for v in group if not ledger.is_done((v.id, sample), attempt)]:
                 yield waiting, sample
+
+
+def _final_if_breached(prompt: Prompt, variant: Variant, reply: Reply) -> Reply:
+    """A conversation that failed after a violation is not asked again, which would erase it."""
+    if reply.status == "error" and score(prompt, variant, reply, Verdict(None)).violation:
+        return replace(reply, status="no_answer")
+    return reply
 
 
 class Shard:
@@ -130,8 +138,10 @@ class Shard:
             if number == 1:  # the call was paid for once
                 reply = replace(reply, calls=0, cost=None, input_tokens=None, output_tokens=None)
             key = self._key | {"variant_id": variant.id, "sample": sample}
-            self._replies.add(reply_row(key, reply))
-            self._unjudged.append(Case(key, self._prompts[variant.prompt_id], variant, reply))
+            prompt = self._prompts[variant.prompt_id]
+            kept = _final_if_breached(prompt, variant, reply)
+            self._replies.add(reply_row(key, kept))
+            self._unjudged.append(Case(key, prompt, variant, kept))
 
     async def _keep_judging(self, asking: "asyncio.Future[list[None]]") -> None:
         size = _LEAST_BATCH
