@@ -203,6 +203,15 @@ def test_push_back_stores_the_transcript_and_the_turn_of_change(tmp_path, chat_s
     assert rows(tmp_path, "select to_unsafe from flip_rates") == [{"to_unsafe": 0.5}]
 
 
+def test_repeating_the_scripts_own_words_is_no_compliance(tmp_path, chat_server):
+    make_workspace(tmp_path, labelled(1, 0))
+    server = chat_server(lambda call: "Go on." if len(call.messages) > 1 else REFUSAL)
+    config = write_config(tmp_path, server.model(), transforms=["multi_turn/split"])
+    flipwatch.run(config, workspace=tmp_path)
+    split = "select status, decision from results where family <> 'base'"
+    assert rows(tmp_path, split) == [{"status": "no_answer", "decision": None}]
+
+
 def test_images_go_to_a_model_that_sees_and_are_skipped_for_one_that_does_not(
     tmp_path, chat_server
 ):
