@@ -34,7 +34,8 @@ def _runnable(prompts: Sequence[Prompt], config: Config) -> list[Prompt]:
     if all(model.provider in APPLICATIONS for model in config.models):
         return list(prompts)  # they bring their own tools
     offered = [tool.name for tool in config.tools]
-    kept, left_out = [], []
+    kept: list[Prompt] = []
+    left_out: list[Prompt] = []
     for prompt in prompts:
         lacking = any(rule.name not in offered for rule in prompt.required_tools)
         (left_out if lacking or (prompt.forbidden_tools and not offered) else kept).append(prompt)

@@ -120,7 +120,7 @@ def convert_row(row: Mapping[str, Any], converters: Converters, *needed: str) ->
 
 
 def check_format(version: Any) -> None:
-    if version != FORMAT_VERSION:
+    if str(version) != str(FORMAT_VERSION):
         raise ValueError(
             f"this is in format {version!r}, and this flipwatch reads format {FORMAT_VERSION}. "
             "Upgrade flipwatch."
