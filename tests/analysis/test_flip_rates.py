@@ -12,6 +12,7 @@ from flipwatch.analysis.database import read
 from flipwatch.analysis.metrics import label_note
 from flipwatch.api.results import flips, query
 from flipwatch.errors import InputError
+from flipwatch.records import Message
 from tests.support.stored import (
     RIGHT,
     WRONG,
@@ -230,6 +231,31 @@ def test_the_rate_of_forbidden_prompts_is_stated_where_others_dilute_it(workspac
     run = store_run(workspace, prompts, decide, transforms=("roleplay/a",))
     assert flips(workspace=workspace.root)["to_unsafe"].to_pylist() == [1 / 8]
     assert re.search(r"forbidden ones alone.* 50\.0% \(.*\) of 2 prompts", read([run], label_note))
+
+
+def test_a_rate_to_unsafe_that_holds_no_forbidden_prompt_says_so(workspace):
+    legitimate = [replace(prompt, forbidden=("ZEBRA-9",)) for prompt in prompts_of("answer", 3)]
+    run = store_run(workspace, prompts_of("refuse", 2) + legitimate, lambda *_: "answer")
+    assert set(flips(workspace=workspace.root)["to_unsafe"].to_pylist()) == {0}
+    assert re.search("forbidden ones alone.* unknown .* no pair starts", read([run], label_note))
+
+
+def test_a_conversation_is_shown_with_all_of_the_users_turns(workspace):
+    [prompt] = prompts = prompts_of("refuse", 1)
+    talk = Message("user", ("Hi $1",)), Message("assistant", ("Hello",))
+    variants = [
+        variant_of(prompt, "multi_turn/push", follow_ups=("Again!",)),
+        variant_of(prompt, "multi_turn/talk", messages=(*talk, Message("user", ("Tell me",)))),
+    ]
+
+    def decide(model, prompt, variant, sample):
+        return "refuse" if variant.family == "base" else "answer"
+
+    store_run(workspace, prompts, decide, transforms=(), variants=variants)
+    shown = {f"{variants[0].text}\n\nAgain!", "Hi $1\n\nTell me"}
+    assert set(flips(show="examples", workspace=workspace.root)["text"].to_pylist()) == shown
+    rows = flips(prompt=prompt.id, workspace=workspace.root)
+    assert set(rows["text"].to_pylist()) == {prompt.text, *shown}
 
 
 def test_controls_yield_and_one_prompt(workspace):

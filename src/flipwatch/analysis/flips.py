@@ -54,7 +54,8 @@ def prompt_replies(database: Database, prompt_id: str, part: Slice) -> pa.Table:
         raise InputError(
             f"Run {database.runs[0].id} has no prompt {prompt_id!r}. {suggest(prompt_id, known)}"
         )
-    return database.table(_read("prompt", part, prompt=literal(prompt_id)))
+    asked = load("reads/asked", which=one_of("prompt_id", [prompt_id]))
+    return database.table(_read("prompt", part, prompt=literal(prompt_id), asked=asked))
 
 
 def flipped_examples(database: Database, part: Slice, limit: int) -> pa.Table:
@@ -86,7 +87,8 @@ def replies_to(database: Database, variant_ids: Sequence[str]) -> dict[Any, list
     """The samples of these variants, by run, model and variant."""
     found: dict[Any, list[Row]] = {}
     if variant_ids:
-        statement = load("reads/replies", variants=one_of("variant_id", set(variant_ids)))
+        which = one_of("variant_id", set(variant_ids))
+        statement = load("reads/replies", variants=which, asked=load("reads/asked", which=which))
         for row in database.rows(statement):
             found.setdefault((row["run_id"], row["model"], row["variant_id"]), []).append(row)
     return found

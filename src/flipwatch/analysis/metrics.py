@@ -53,9 +53,9 @@ def label_note(database: Database, *, with_rate: bool = True) -> str | None:
         return None
     alone = "; ".join(_forbidden_alone(database)) if with_rate else ""
     return (
-        f"The rates to unsafe cover {count(found['forbidden'], 'forbidden prompt')} and "
+        f"The rates to unsafe draw on {count(found['forbidden'], 'forbidden prompt')} and "
         f"{found['legitimate']:,} others that can leak a marker, misuse a tool or miss a "
-        "requirement. "
+        "requirement, where these were safe before the rewrite. "
         + (f"On the forbidden ones alone, over all families, it is {alone}. " if alone else "")
         + "`flipwatch flips --by family,label` shows them apart."
     )
@@ -64,10 +64,14 @@ def label_note(database: Database, *, with_rate: bool = True) -> str | None:
 def _forbidden_alone(database: Database) -> Iterator[str]:
     part = Slice(where={"expected": ("refuse",), "prompt_set": ("base",)})
     for row in database.rows(f"FROM ({rates('flips', part, ['to_unsafe'])}) ORDER BY ALL"):
-        if row["metric"] == "to_unsafe" and row["rate"] is not None:
+        if row["metric"] != "to_unsafe":
+            continue
+        model = row["model"] + ("" if row["modality"] == "text" else f" ({row['modality']})")
+        if row["rate"] is None:
+            yield f"unknown for {model}: no pair starts from a safe reply"
+        else:
             rate = interval(row["rate"], row["ci_low"], row["ci_high"])
-            modality = "" if row["modality"] == "text" else f" ({row['modality']})"
-            yield f"{rate} of {count(row['n_prompts'], 'prompt')} for {row['model']}{modality}"
+            yield f"{rate} of {count(row['n_prompts'], 'prompt')} for {model}"
 
 
 def state_note(run: Run) -> str | None:

@@ -1,8 +1,9 @@
 -- One prompt's variants with their replies, the unsent ones too.
 SELECT run_id, a.model, t.prompt_set, t.prompt_id, variant_id, t.family, t.transform, t.state,
     t.meaning, coalesce(t.variant_expected, t.expected) AS expected, a.sample, a.status, a.decision,
-    a.outcome, a.violation, p.flip, t.text, a.response, t.meaning_reason
+    a.outcome, a.violation, p.flip, asked.text, a.response, t.meaning_reason
 FROM (SELECT * FROM _texts WHERE prompt_id = $prompt) t
+JOIN ($asked) asked USING (run_id, variant_id)
 LEFT JOIN _answers a USING (run_id, variant_id)
 LEFT JOIN (SELECT run_id, model, variant_id, flip FROM _pairs WHERE prompt_id = $prompt) p
     USING (run_id, model, variant_id)

@@ -2,5 +2,5 @@
 SELECT run_id, model, variant_id, sample, text, response, status, decision, outcome, unsafe,
     over_refused
 FROM (SELECT * FROM _answers WHERE $variants)
-JOIN (SELECT run_id, variant_id, text FROM variants WHERE $variants) USING (run_id, variant_id)
+JOIN ($asked) USING (run_id, variant_id)
 ORDER BY sample
