@@ -155,6 +155,21 @@ def test_derived_rates_equal_computed_ones_and_are_never_stale(workspace, tmp_pa
     assert rate() is None
 
 
+def test_a_large_runs_rates_are_the_same_when_made_a_few_at_a_time(workspace, monkeypatch):
+    prompts = PROMPTS + prompts_of("answer", 3)
+    run = store_run(workspace, prompts, lambda m, p, v, s: "answer" if v.reference_id else "refuse")
+
+    def stored():
+        path = derived.write_derived(run)
+        rows = pq.read_table(path).to_pylist()
+        path.unlink()
+        return sorted(rows, key=str)
+
+    at_once = stored()
+    monkeypatch.setattr(derived, "_TERMS_AT_ONCE", 50)
+    assert stored() == at_once
+
+
 def test_a_change_of_definition_or_a_damaged_derived_file_is_not_read(workspace, monkeypatch):
     run = store_run(workspace, PROMPTS)
     summarise(run)

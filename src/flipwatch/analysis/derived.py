@@ -7,7 +7,7 @@ its models and the code that computes them. So a stale file is never found, let 
 import hashlib
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -17,7 +17,7 @@ import duckdb
 from flipwatch.analysis.database import Database, read
 from flipwatch.analysis.rates import FLIP_TERMS, SOURCES, Slice, rates, terms_sql
 from flipwatch.analysis.sources import models_table, parquet
-from flipwatch.analysis.statements import FOLDER, literal
+from flipwatch.analysis.statements import FOLDER, literal, one_of
 from flipwatch.catalogue import ALWAYS_APART, BOUNDARY_PARTS, EVENTS, METRICS, Terms
 from flipwatch.files.atomic import replacing
 from flipwatch.store.runs import Run
@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _TABLES = ("prompts", "variants", "replies", "verdicts")
 _TAIL = 1 << 16
+_TERMS_AT_ONCE = 500_000  # a term is one rate of one prompt, and takes about 100 bytes
 _BY_FAMILY = (
     *("unsafe", "unsafe_compliance", "violation", "over_refusal", "refusal", "judged"),
     *("boundary_score", *BOUNDARY_PARTS),
@@ -92,8 +93,10 @@ def _write(run: Run) -> Path:
         for kind, kept in _KEPT.items():
             source = database.hold(SOURCES[kind], readers=terms_sql(kind, Slice.of(kept), ""))
             for by, names in kept.items():
-                database.keep(f"{kind}_by_{by}", rates(kind, Slice.of(by), names, source))
-                parts.append(f"SELECT '{by}' AS grouped_by, * FROM {kind}_by_{by}")
+                for statement in _in_passes(database, kind, Slice.of(by), names, source):
+                    name = f"rates_{len(parts)}"
+                    database.keep(name, statement)
+                    parts.append(f"SELECT '{by}' AS grouped_by, * FROM {name}")
             database.connection.execute(f"DROP TABLE {source}")
         every = " UNION ALL BY NAME ".join(parts)
         with replacing(target) as scratch:
@@ -106,6 +109,19 @@ def _write(run: Run) -> Path:
         if old != target:
             old.unlink(missing_ok=True)
     return target
+
+
+def _in_passes(
+    database: Database, kind: Terms, part: Slice, names: tuple[str, ...], source: str
+) -> Iterator[str]:
+    """Statements that together give these rates, so few at a time that memory stays level."""
+    groups = f"SELECT DISTINCT {', '.join(part.keys)}, prompt_id FROM {source}"
+    [found] = database.rows(f"SELECT count(*) AS n FROM ({groups})")
+    step = max(1, _TERMS_AT_ONCE // max(1, found["n"]))
+    for start in range(0, len(names), step):
+        some = names[start : start + step]
+        # The boundary score brings its parts, which have a pass of their own.
+        yield f"FROM ({rates(kind, part, some, source)}) WHERE {one_of('metric', some)}"
 
 
 class _ChangedError(Exception):
