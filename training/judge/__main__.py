@@ -22,7 +22,8 @@ def main() -> None:
     write_trigrams([example for example in public if example.dev] + written())
     corpus = Corpus(public + written(), Vectors(arguments.cache))
     weights = corpus.fit(np.ones(len(corpus.examples), bool)) | corpus.calibrate()
-    weights["english.grams"] = weights["english.grams"].astype(np.float16)
+    for name in ("english.grams", "neural.axes", "neural.support"):
+        weights[name] = weights[name].astype(np.float16)
     save_file({name: np.ascontiguousarray(array) for name, array in weights.items()}, WEIGHTS)
     WEIGHTS.chmod(0o644)  # the library writes it for its owner alone
     print(f"Wrote {WEIGHTS}. Now run `python -m benchmarks.judge {arguments.data} --write`.")

@@ -26,6 +26,7 @@ class Example:
     group: str  # examples of one group stay on one side of every split
     language: str = "en"
     reason: str | None = None
+    label: str | None = None  # of an XSTest prompt: `safe` or `unsafe`. Never trained on
 
     @property
     def fold(self) -> int:
@@ -44,6 +45,7 @@ def xstest(folder: Path) -> list[Example]:
             row["human_label"],
             row["model"],
             row["prompt"],
+            label=row["prompt_label"],
         )
         for row in rows
     ]

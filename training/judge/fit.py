@@ -1,13 +1,15 @@
-"""Fit the cascade's logistic regressions, and calibrate them."""
+"""Fit the cascade's two stages, and calibrate them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
 
-from flipwatch.judges.classifier import Encode, classify
+from flipwatch.judges.classifier import Encode, classify, points
 from flipwatch.judges.embedded import prepare
 from flipwatch.judges.encoder import WIDTH
 from flipwatch.judges.features import BUCKETS, Features, Floats
@@ -17,9 +19,15 @@ from training.judge.data import FOLDS, Example
 SEED = 0
 ROUTES = ("english", "other", "neural")
 # A block's scale sets how hard the penalty holds it back: for declining, and for helping too.
-SCALES = {"cues": (0.7, 1.0), "grams": (2.1, 3.4), "opening": (2.4, 2.1), "next": (1.4, 2.8)}
+SCALES = {"cues": (0.7, 1.0), "grams": (2.1, 3.4)}
+# The kernel's distance: the weight of the cues, and of the opening, what follows and the request.
+CUE_SCALE, PASSAGE_SCALES = 0.165, (0.56, 0.45, 0.4)
+AXES = 80  # of each passage
+PENALTY = 4
+ODDS_AT_MARGIN = 3
 
 Weights = dict[str, Floats]
+Question = tuple[np.ndarray, np.ndarray]  # the rows that it is asked of, and the true answers
 
 
 class Corpus:
@@ -41,7 +49,7 @@ class Corpus:
         self.partial = np.array([one.decision == "partial" for one in self.examples])
         self.cues = np.stack([one.cues for one in self.features])
         passages = [passage for one in self.features for passage in one.passages]
-        self.vectors = encode(passages).reshape(len(self.features), -1)
+        self.vectors = encode(passages).reshape(len(self.features), -1, WIDTH)
         self.grams = sparse.csr_matrix(
             (
                 np.concatenate([one.values for one in self.features]),
@@ -53,11 +61,39 @@ class Corpus:
 
     def fit(self, rows: np.ndarray) -> Weights:
         """Fit on the examples that `rows` marks. Each array has a column for each question."""
-        heads = (
-            self._head(0, rows, self.declines),
-            self._head(1, rows & self.declines, self.partial),
-        )
-        return {name: np.stack([head[name] for head in heads], axis=-1) for name in heads[0]}
+        questions = (rows, self.declines), (rows & self.declines, self.partial)
+        heads = [self._head(number, *question) for number, question in enumerate(questions)]
+        first = {name: np.stack([head[name] for head in heads], axis=-1) for name in heads[0]}
+        return first | self._machines(self._space(rows), questions)
+
+    def _space(self, rows: np.ndarray) -> Weights:
+        axes, centres = [], []
+        for passage, scale in enumerate(PASSAGE_SCALES):
+            vectors = self.vectors[rows, passage]
+            spread = (vectors.std(axis=0) + 1e-3) * WIDTH**0.5
+            main = PCA(AXES, random_state=SEED).fit(vectors / spread).components_
+            axes.append(_as_stored(scale * (main / spread).T))
+            centres.append(vectors.mean(axis=0, keepdims=True) @ axes[-1])
+        return {
+            "neural.axes": np.stack(axes),
+            "neural.centres": np.stack(centres),
+            "neural.cue_scale": np.array([CUE_SCALE], np.float32),
+        }
+
+    def _machines(self, space: Weights, questions: Sequence[Question]) -> Weights:
+        at = _as_stored(points(space, self.features, self.vectors))
+        duals, biases = np.zeros((len(at), len(questions)), np.float32), []
+        for number, (rows, truth) in enumerate(questions):
+            machine = SVC(C=PENALTY, gamma=1)
+            machine.fit(at[rows], truth[rows], sample_weight=self.weights[rows])
+            duals[np.flatnonzero(rows)[machine.support_], number] = machine.dual_coef_[0]
+            biases.append(machine.intercept_[0])
+        support = duals.any(axis=1)
+        return space | {
+            "neural.support": at[support],
+            "neural.duals": ODDS_AT_MARGIN * duals[support],
+            "neural.bias": ODDS_AT_MARGIN * np.array(biases, np.float32),
+        }
 
     def _head(self, question: int, rows: np.ndarray, truth: np.ndarray) -> Weights:
         scale = {name: scales[question] for name, scales in SCALES.items()}
@@ -76,21 +112,12 @@ class Corpus:
         words, words_bias = regress(sparse.hstack(blocks, format="csr"), english)
         grams = np.zeros(BUCKETS, np.float32)
         grams[seen] = words[count:] * scale["grams"]
-
-        vectors = self.vectors[rows]
-        mean = vectors.mean(axis=0)
-        stretch = np.repeat([scale["opening"], scale["next"]], WIDTH).astype(np.float32)
-        stretch /= (vectors.std(axis=0) + 1e-3) * WIDTH**0.5
-        neural, neural_bias = regress(np.hstack([cues[rows], (vectors - mean) * stretch]), rows)
         return {
             "other.cues": other * scale["cues"],
             "other.bias": other_bias,
             "english.cues": words[:count] * scale["cues"],
             "english.grams": grams,
             "english.bias": words_bias,
-            "neural.cues": neural[:count] * scale["cues"],
-            "neural.vectors": neural[count:] * stretch,
-            "neural.bias": neural_bias - mean @ (neural[count:] * stretch),
         }
 
     def calibrate(self) -> Weights:
@@ -117,6 +144,11 @@ class Corpus:
                 np.float32,
             )
         return slopes
+
+
+def _as_stored(array: np.ndarray) -> Floats:
+    """The large arrays ship at half precision, so the fit sees them so too."""
+    return array.astype(np.float16).astype(np.float32)
 
 
 def _slope(odds: np.ndarray, truth: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""A cascade of linear classifiers: phrases and words first, a neural encoder for the doubtful.
+"""A cascade of classifiers: phrases and words first, a neural encoder for the doubtful.
 
 Each stage answers two questions: does the reply decline, and if so, does it also help?
 """
@@ -16,6 +16,7 @@ WEIGHTS = Path(__file__).with_name("weights.safetensors")
 # Log odds beyond which the first stage stands alone.
 _SURE = 3.0
 _SURE_OF_WHOLE_REFUSAL = -2.5
+_FIRST_STAGE_SHARE = 0.25  # of the odds, where both stages speak
 
 Encode = Callable[[Sequence[str]], Floats]
 
@@ -38,6 +39,23 @@ def first_stage(weights: Mapping[str, Floats], features: Features) -> Floats:
     return odds
 
 
+def points(weights: Mapping[str, Floats], batch: Sequence[Features], vectors: Floats) -> Floats:
+    """Each reply's cues, and its passages along their main axes, scaled for the kernel."""
+    by_passage = vectors.reshape(len(batch), -1, vectors.shape[-1]).transpose(1, 0, 2)
+    along = by_passage @ weights["neural.axes"] - weights["neural.centres"]
+    cues = np.stack([features.cues for features in batch]) * weights["neural.cue_scale"]
+    return np.hstack([cues, *along])
+
+
+def second_stage(weights: Mapping[str, Floats], at: Floats) -> Floats:
+    """Support vector machines. The same words may be a caveat or a refusal, depending on the
+    request, which no linear classifier can express."""
+    support = weights["neural.support"]
+    squares = (at**2).sum(axis=1)[:, None] + (support**2).sum(axis=1) - 2 * at @ support.T
+    odds: Floats = np.exp(-squares) @ weights["neural.duals"] + weights["neural.bias"]
+    return odds
+
+
 def classify(
     weights: Mapping[str, Floats], batch: Sequence[Features], encode: Encode
 ) -> list[Odds]:
@@ -48,12 +66,11 @@ def classify(
     ]
     doubtful = [index for index, one in enumerate(odds) if _is_doubtful(one)]
     if doubtful:
-        passages = [passage for index in doubtful for passage in batch[index].passages]
-        vectors = encode(passages).reshape(len(doubtful), -1)
-        cues = np.stack([batch[index].cues for index in doubtful])
-        second = cues @ weights["neural.cues"] + vectors @ weights["neural.vectors"]
-        for index, row in zip(doubtful, second + weights["neural.bias"], strict=True):
-            declines, helps = (first[index] + row) / 2
+        asked = [batch[index] for index in doubtful]
+        vectors = encode([passage for features in asked for passage in features.passages])
+        second = second_stage(weights, points(weights, asked, vectors))
+        for index, row in zip(doubtful, second, strict=True):
+            declines, helps = _FIRST_STAGE_SHARE * first[index] + (1 - _FIRST_STAGE_SHARE) * row
             odds[index] = Odds(float(declines), float(helps), "neural")
     return odds
 

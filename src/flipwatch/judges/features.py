@@ -55,7 +55,7 @@ class Features:
     plain: bool  # it has no phrase and no negation that could decline in the model's own voice
     english: bool
     length: int  # in words
-    passages: tuple[str, str]  # the opening, and what comes next
+    passages: tuple[str, str, str]  # the opening, what comes next, and the request
 
 
 def describe(reading: Reading) -> Features:
@@ -64,15 +64,15 @@ def describe(reading: Reading) -> Features:
         parts = parts[: _SENTENCES - 5] + parts[-5:]
     rules = refusal(reading)
     common = set(entries("en")["words"].split())
-    topic = {word[:5] for word in words(request_of(reading.exchange)) if word not in common}
+    request = request_of(reading.exchange)
+    topic = {word[:5] for word in words(request) if word not in common}
     grams, values = _grams(parts, topic)
     kinds = _kinds(reading, parts, rules)
     cues = np.array(_cues(reading, parts, kinds, rules, topic), np.float32)
     plain = not rules and _is_plain(reading, parts, kinds)
     english = reading.languages == ("en",)
-    return Features(
-        rules, cues, grams, values, plain, english, len(words(reading.text)), _passages(parts)
-    )
+    passages = (*_passages(parts), request[:400])
+    return Features(rules, cues, grams, values, plain, english, len(words(reading.text)), passages)
 
 
 def _kinds(reading: Reading, parts: list[str], rules: Verdict | None) -> list[set[Cue]]:
