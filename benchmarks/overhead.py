@@ -16,13 +16,14 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import psutil
 from scripted_server import answered, scripted_server
 
 import flipwatch
 
-FEW, MANY, CONCURRENCY = 2_000, 20_000, 64
+FEW, MANY, CONCURRENCY, ROUNDS = 2_000, 20_000, 64, 5
 
 BARE = """
 import asyncio, json, sys, aiohttp
@@ -98,21 +99,37 @@ def run_command(root: Path, *more: str) -> list[str]:
     return [sys.executable, "-m", "flipwatch", "-C", str(root), "run", "configs/bench.yaml", *more]
 
 
+@dataclass
+class Round:
+    fixed: float  # on the clock; the rest are CPU seconds
+    whole: float
+    ours: float  # for each further request
+    bare: float
+
+
+def _cpu_round(url: str, roots: dict[int, Path]) -> Round:
+    ours = {count: measure(run_command(root)) for count, root in roots.items()}
+    bare = {
+        count: measure([sys.executable, "-c", BARE, url, str(roots[count] / "prompts.jsonl")])
+        for count in (FEW, MANY)
+    }
+    further = ((cost[MANY].cpu - cost[FEW].cpu) / (MANY - FEW) for cost in (ours, bare))
+    return Round(ours[10].wall, ours[MANY].cpu, *further)
+
+
 def cpu(scratch: Path, inspect: str | None) -> None:
     with scripted_server() as url:
         roots = {count: workspace(scratch, count, url) for count in (10, FEW, MANY)}
-        ours = {count: measure(run_command(root)) for count, root in roots.items()}
-        bare = {
-            count: measure([sys.executable, "-c", BARE, url, str(roots[count] / "prompts.jsonl")])
-            for count in (FEW, MANY)
-        }
-        mine, floor = ((cost[MANY].cpu - cost[FEW].cpu) / (MANY - FEW) for cost in (ours, bare))
-        print(f"Fixed cost (10 prompts): {ours[10].wall:.1f} s wall, {ours[10].cpu:.1f} s CPU")
-        print(
-            f"CPU for each further request: {mine * 1e3:.3f} ms; bare client {floor * 1e3:.3f} ms; "
-            f"ratio {mine / floor:.2f}"
-        )
-        print(f"{MANY:,} requests: {ours[MANY].cpu:.1f} s CPU", flush=True)
+        # A shared machine's speed drifts, so the two take turns, and the middle round counts.
+        rounds = [_cpu_round(url, roots) for _ in range(ROUNDS)]
+        print(f"Fixed cost (10 prompts): {median(one.fixed for one in rounds):.1f} s")
+        for one in sorted(rounds, key=lambda one: one.ours / one.bare):
+            print(
+                f"CPU for each further request: {one.ours * 1e3:.3f} ms; "
+                f"bare client {one.bare * 1e3:.3f} ms; ratio {one.ours / one.bare:.2f}"
+            )
+        whole = median(one.whole for one in rounds)
+        print(f"{MANY:,} requests: {whole:.1f} s CPU", flush=True)
         if inspect:
             (roots[MANY] / "task.py").write_text(INSPECT_TASK)
             flags = "--display none --no-log-realtime --no-score-display --ctl-server false"
@@ -122,7 +139,7 @@ def cpu(scratch: Path, inspect: str | None) -> None:
             peer = measure([inspect, *command.split()], cwd=roots[MANY], env=environment)
             print(
                 f"Inspect, {len(answered(url)) - before:,} requests: {peer.cpu:.1f} s CPU; "
-                f"flipwatch takes {ours[MANY].cpu / peer.cpu:.3f} of that"
+                f"flipwatch takes {whole / peer.cpu:.3f} of that"
             )
 
 

@@ -1,5 +1,6 @@
 """The `flipwatch` command."""
 
+import gc
 import io
 import logging
 import os
@@ -56,6 +57,7 @@ class _Warnings(logging.Handler):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # importing Prefect makes many objects and little garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Rows hold any script, whatever the locale: piped output is UTF-8.
         piped = not sys.stdout.isatty()
