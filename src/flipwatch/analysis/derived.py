@@ -89,7 +89,7 @@ def _write(run: Run) -> Path:
 
     def write(database: Database) -> None:
         database.connection.execute("SET threads = 1")  # each thread would hold its own groups
-        parts = []
+        parts: list[str] = []
         for kind, kept in _KEPT.items():
             source = database.hold(SOURCES[kind], readers=terms_sql(kind, Slice.of(kept), ""))
             for by, names in kept.items():
