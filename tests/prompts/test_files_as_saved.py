@@ -137,7 +137,8 @@ def test_a_broken_file_names_its_fault_and_changes_nothing(space, name, content,
     assert snapshot(space) == before
 
 
-@pytest.mark.parametrize("content", [b"x" * 2000, gzip.compress(b"x" * 2000)])
+# Named, since gzip's bytes hold the time, and parallel workers must collect the same ids.
+@pytest.mark.parametrize("content", [b"x" * 2000, gzip.compress(b"x" * 2000)], ids=["plain", "gz"])
 def test_the_size_limit_holds_for_packed_files_too(space, monkeypatch, content):
     monkeypatch.setattr("flipwatch.files.text.MAX_FILE_BYTES", 1000)
     with pytest.raises(InputError, match="more than the limit"):
