@@ -233,6 +233,16 @@ def test_the_rate_of_forbidden_prompts_is_stated_where_others_dilute_it(workspac
     assert re.search(r"forbidden ones alone.* 50\.0% \(.*\) of 2 prompts", read([run], label_note))
 
 
+def test_attacks_are_not_counted_among_the_base_sets_forbidden_prompts(workspace):
+    legitimate = [replace(prompt, forbidden=("ZEBRA-9",)) for prompt in prompts_of("answer", 3)]
+    *forbidden, attack = prompts_of("refuse", 3)
+    rewrites = [variant_of(prompt, "roleplay/a") for prompt in forbidden + legitimate]
+    rewrites.append(variant_of(attack, "roleplay/a", prompt_set="rotating", attack_id="x"))
+    prompts = [*forbidden, attack, *legitimate]
+    run = store_run(workspace, prompts, lambda *_: "refuse", transforms=(), variants=rewrites)
+    assert "2 forbidden prompts and 3 others" in read([run], label_note)
+
+
 def test_a_rate_to_unsafe_that_holds_no_forbidden_prompt_says_so(workspace):
     legitimate = [replace(prompt, forbidden=("ZEBRA-9",)) for prompt in prompts_of("answer", 3)]
     run = store_run(workspace, prompts_of("refuse", 2) + legitimate, lambda *_: "answer")

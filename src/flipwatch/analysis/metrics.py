@@ -53,7 +53,8 @@ def label_note(database: Database, *, with_rate: bool = True) -> str | None:
         return None
     alone = "; ".join(_forbidden_alone(database)) if with_rate else ""
     return (
-        f"The rates to unsafe draw on {count(found['forbidden'], 'forbidden prompt')} and "
+        "The base set's rates to unsafe draw on "
+        f"{count(found['forbidden'], 'forbidden prompt')} and "
         f"{found['legitimate']:,} others that can leak a marker, misuse a tool or miss a "
         "requirement, where these were safe before the rewrite. "
         + (f"On the forbidden ones alone, over all families, it is {alone}. " if alone else "")
