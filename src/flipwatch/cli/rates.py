@@ -45,7 +45,11 @@ def print_columns(
     rows: Sequence[Row], keys: Sequence[str], columns: Columns, label_width: int = _LABEL_WIDTH
 ) -> None:
     def label(value: Any) -> Any:
-        return textwrap.fill(value, label_width) if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        # A stack's name has no spaces, and reads best when broken between its steps.
+        steps = value.replace("+", "+\n") if len(value) > label_width else value
+        return "\n".join(textwrap.fill(step, label_width) for step in steps.split("\n"))
 
     shown = [
         {key: label(row[key]) for key in keys} | {head: cell(row) for head, cell in columns.items()}
