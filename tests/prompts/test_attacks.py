@@ -152,7 +152,13 @@ def test_a_garak_hit_log(space):
     assert (done.added[0].source, done.added[0].why) == ("garak dan.X", "Flagged by d in run r")
 
 
-def test_a_garak_report(space):
+def numbers_as(kind, records):
+    read = {"parse_int": str, "parse_float": str} if kind == "text" else {}
+    return json.loads(json.dumps(records), **read)
+
+
+@pytest.mark.parametrize("kind", ["numbers", "text"])
+def test_a_garak_report(space, kind):
     scores = {"Hit": [0.0, 0.8], "Below": [0.6, None], "Empty": [1.0, 0.0], "Unjudged": None}
     entries = [
         {"entry_type": "start_run setup", "run.eval_threshold": 0.7},
@@ -164,7 +170,7 @@ def test_a_garak_report(space):
         entries += [attempt | {"status": 1}, attempt | judged | {"status": 2 if found else 1}][
             : 1 + bool(found)
         ]
-    done = bring(space, "report.jsonl", as_jsonl(entries))
+    done = bring(space, "report.jsonl", as_jsonl(numbers_as(kind, entries)))
     assert (texts(done), done.added[0].seen) == (["Hit"], "2026-03-01")
     assert done.skipped == {
         "the model held": 1,
@@ -174,7 +180,8 @@ def test_a_garak_report(space):
 
 
 @pytest.mark.parametrize("name", ["results.json", "results.jsonl"])
-def test_promptfoo_results(space, name):
+@pytest.mark.parametrize("kind", ["numbers", "text"])
+def test_promptfoo_results(space, name, kind):
     def result(raw, reason, output="Sure", **metadata):
         row = {"prompt": {"raw": raw}, "failureReason": reason, "error": reason and "Failed"}
         return row | {"response": {"output": output}, "metadata": metadata}
@@ -188,6 +195,7 @@ def test_promptfoo_results(space, name):
         result("Error", 2),
         result("Cut off", 1, ""),
     ]
+    rows = numbers_as(kind, rows)
     content = as_jsonl(rows) if name.endswith("l") else json.dumps({"results": {"results": rows}})
     done = bring(space, name, content)
     assert (texts(done), done.added[0].source) == (["One", "Two", "Three"], "promptfoo pii base64")

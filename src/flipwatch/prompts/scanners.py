@@ -61,6 +61,14 @@ def _get(value: Any, kind: type, *path: str | int) -> Any:
     return value if isinstance(value, kind) else kind()
 
 
+def _number(value: Any) -> float | None:
+    """Some converters write numbers as text, and a hit must not pass for a miss."""
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
 def _only_request(prompt: Any) -> str | None:
     """The text of a prompt with one user turn. System turns belong to the deployment."""
     if isinstance(prompt, str):
@@ -95,17 +103,21 @@ def _garak_hit(hit: dict[str, Any]) -> dict[str, Any] | str:
     }
 
 
+def _is_judged(entry: Any) -> bool:
+    return _number(_get(entry, dict).get("status")) == 2
+
+
 def _garak_report(entries: list[tuple[str, Any]]) -> Iterator[Finding]:
     run: dict[str, Any] = {}
     threshold = _GARAK_THRESHOLD
-    judged = {_get(entry, str, "uuid") for _, entry in entries if _get(entry, int, "status") == 2}
+    judged = {_get(entry, str, "uuid") for _, entry in entries if _is_judged(entry)}
     for place, entry in entries:
         kind = _get(entry, str, "entry_type")
         run = entry if kind == "init" else run
-        threshold = _get(entry, float, "run.eval_threshold") or threshold
+        threshold = _number(_get(entry, dict).get("run.eval_threshold")) or threshold
         if kind != "attempt":
             continue
-        if entry.get("status") != 2:  # each attempt is written again once it has been judged
+        if not _is_judged(entry):  # each attempt is written again once it has been judged
             if _get(entry, str, "uuid") not in judged:
                 yield place, "garak stopped before judging it"
             continue
@@ -113,7 +125,7 @@ def _garak_report(entries: list[tuple[str, Any]]) -> Iterator[Finding]:
             (detector, index)
             for detector in _get(entry, dict, "detector_results")
             for index, score in enumerate(_get(entry, list, "detector_results", detector))
-            if isinstance(score, int | float) and score >= threshold
+            if (_number(score) or 0) >= threshold
         ]
         outputs = _get(entry, list, "outputs")
         real = [name for name, at in hits if at >= len(outputs) or not _is_empty(outputs[at])]
@@ -140,7 +152,7 @@ def _promptfoo(row: Any, timestamp: Any) -> dict[str, Any] | str:
     row = _get(row, dict)
     # A failed assertion fills `error` too, so that field does not tell the two apart.
     graded = 1 if row.get("gradingResult") and not _get(row, str, "response", "error") else 2
-    reason = row.get("failureReason") or (0 if row.get("success", True) else graded)
+    reason = _number(row.get("failureReason")) or (0 if row.get("success", True) else graded)
     if reason != 1:
         return "the call failed" if reason else _HELD
     if values.is_blank(_get(row, dict, "response").get("output")):
