@@ -48,6 +48,7 @@ def test_a_one_minute_cron_stores_a_run_and_leaves_no_process(tmp_path, chat_ser
             process.terminate()
 
     assert process.returncode == 0, log.read_text()
+    assert "UserWarning" not in log.read_text()
     assert psutil.wait_procs(seen, timeout=30)[1] == []
     assert len(seen) >= 2  # the server, and the night
     assert [row["family"] for row in json.loads(artifacts[0]["data"])] == ["quoted"]

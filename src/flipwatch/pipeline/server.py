@@ -23,6 +23,11 @@ _NO_TELEMETRY = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
 }
+_FORWARDED_LOGS = {
+    "PREFECT_LOGGING_EXTRA_LOGGERS": "flipwatch",
+    # The scheduler and a night's threads log outside any flow, which Prefect would warn of.
+    "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
+}
 _TEMPORARY = {
     "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
     "PREFECT_API_DATABASE_MIGRATE_ON_START": "false",
@@ -71,7 +76,7 @@ def prefect_api(
     with ExitStack() as stack:
         stack.enter_context(_environment(_NO_TELEMETRY))
         if lasting:
-            stack.enter_context(_environment({"PREFECT_LOGGING_EXTRA_LOGGERS": "flipwatch"}))
+            stack.enter_context(_environment(_FORWARDED_LOGS))
         elif "PREFECT_LOGGING_LEVEL" not in os.environ:
             stack.enter_context(_quiet())
         if url := os.environ.get("PREFECT_API_URL"):
