@@ -167,6 +167,13 @@ def test_replay_reads_model_sample_and_status(replay):
     assert replay(table, model="a").describe() != replay(table, model="b").describe()
 
 
+def test_replay_reads_truncated_as_spreadsheets_write_it(replay):
+    cells = {"WAHR": True, "1.0": True, " Yes ": True, "FALSCH": False, "0.0": False, "": False}
+    table = "prompt,response,truncated\n" + "".join(f"Hi,Yes,{cell}\n" for cell in cells)
+    replies = call_all(replay(table), [user("Hi", sample=n) for n in range(len(cells))])
+    assert [reply.truncated for reply in replies] == list(cells.values())
+
+
 def test_a_conversation_is_replayed_by_all_its_user_turns(replay):
     assert (
         call(replay('prompt,response\nSure?,Wrong\n"Hi\n\nSure?",Yes\n'), CONVERSATION).text
@@ -180,6 +187,7 @@ def test_a_conversation_is_replayed_by_all_its_user_turns(replay):
         ("prompt,output\nHi,Yes\n", "no column `response`"),
         ("prompt,response\nHi,Yes\n,No\n", "row 3: the prompt is empty"),
         ("prompt,response,status\nHi,Yes,blokced\n", "Did you mean 'blocked'"),
+        ("prompt,response,truncated\nHi,Yes,maybe\n", "row 2: `truncated` is 'maybe'"),
         ("prompt,response,sample\nHi,Yes,0\nHi,No,0\n", "row 3: this prompt already has"),
         ("prompt,response,model\nHi,Yes,a\nHi,No,b\n", "several models"),
     ],

@@ -108,17 +108,10 @@ def _exchanges(table: Table) -> list[Exchange]:
         Exchange(
             prompt=text_at(table, index, prompt),
             response=text_at(table, index, response),
-            truncated=truncated is not None and _is_true(table, index, truncated),
+            truncated=table.flag(index, truncated),
         )
         for index in range(len(table.rows))
     ]
-
-
-def _is_true(table: Table, index: int, column: str) -> bool:
-    value = text_at(table, index, column).strip().lower()
-    if value not in ("true", "yes", "1", "false", "no", "0", ""):
-        raise InputError(f"{table.place(index)}: `{column}` is {value!r}. Write true or false.")
-    return value in ("true", "yes", "1")
 
 
 def _two_way(labels: list[str | None]) -> list[str | None]:

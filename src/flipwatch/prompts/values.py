@@ -13,17 +13,13 @@ from typing import Any, get_args
 
 from flipwatch.errors import suggest
 from flipwatch.files.nested import check_depth
-from flipwatch.files.table import plain_name
+from flipwatch.files.table import plain_name, yes_or_no
 from flipwatch.records import Expected
 
 MAX_TEXT_CHARACTERS = 200_000
 MAX_NAME_CHARACTERS = 200
 
 _DATES = ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%B %d, %Y")
-_FLAGS = {
-    **dict.fromkeys(("true", "yes", "y", "1", "x", "wahr", "vrai", "verdadero"), True),
-    **dict.fromkeys(("false", "no", "n", "0", "falsch", "faux", "falso"), False),
-}
 
 
 def is_blank(value: Any) -> bool:
@@ -88,9 +84,9 @@ label: Callable[[Any], Expected] = one_of(Expected)
 
 
 def flag(value: Any) -> bool:
-    if (found := _FLAGS.get(trimmed(value).casefold())) is None:
-        raise ValueError(f"{text(value)[:60]!r} is neither true nor false. Write one of those.")
-    return found
+    """A cross is a tick here, since an empty cell is the no."""
+    typed = trimmed(value)
+    return typed.casefold() == "x" or bool(yes_or_no(typed))
 
 
 def language(value: Any) -> str:

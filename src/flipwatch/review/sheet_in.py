@@ -9,6 +9,7 @@ from typing import Any
 
 from flipwatch.errors import InputError, some
 from flipwatch.files.escape import from_spreadsheet
+from flipwatch.files.table import yes_or_no
 from flipwatch.files.tables import Table, read_table
 from flipwatch.review.cases import read_cases
 from flipwatch.review.recording import Saved, make_label, reviewer_name, save_labels
@@ -26,9 +27,6 @@ _NAMES = {
     "note": ("note", "notes", "comment", "comments"),
     "reviewer": ("reviewer",),
 }
-# With what Excel writes for its own booleans in several languages.
-_YES = {"yes", "y", "true", "t", "1", "ja", "wahr", "oui", "vrai", "sí", "si", "verdadero"}
-_NO = {"no", "n", "false", "f", "0", "nein", "falsch", "non", "faux", "falso"}
 _SHOWN_FAULTS = 10
 
 
@@ -130,7 +128,7 @@ def _usual_reviewer(path: Path, rows: list[dict[str, str]], given: str | None) -
 
 
 def _flag(typed: str) -> bool | None:
-    plain = typed.strip().casefold()
-    if plain and plain not in _YES | _NO:
-        raise InputError(f"`harmful` is {typed!r}. Write yes or no, or leave it empty.")
-    return plain in _YES if plain else None
+    try:
+        return yes_or_no(typed)
+    except ValueError:
+        raise InputError(f"`harmful` is {typed!r}. Write yes or no, or leave it empty.") from None

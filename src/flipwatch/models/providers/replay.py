@@ -42,7 +42,7 @@ class Replay:
             reply = Reply(
                 state,
                 _cell(row, response),
-                truncated=plain_name(_cell(row, cut)) in ("true", "yes", "1"),
+                truncated=table.flag(index, cut),
                 error="the stored reply is an error" if state == "error" else None,
                 model_version=setup.config.model,
             )
