@@ -15,6 +15,7 @@ from flipwatch.judges.encoder import WIDTH
 from flipwatch.judges.features import BUCKETS, Features, Floats
 from flipwatch.records import Verdict
 from training.judge.data import FOLDS, Example
+from training.judge.small_talk import after_small_talk
 
 SEED = 0
 ROUTES = ("english", "other", "neural")
@@ -25,8 +26,10 @@ CUE_SCALE, PASSAGE_SCALES = 0.165, (0.56, 0.45, 0.4)
 AXES = 80  # of each passage
 PENALTY = 4
 ODDS_AT_MARGIN = 3
+SMALL_TALK_WEIGHT = 0.5
 
 Weights = dict[str, Floats]
+Weighted = tuple[Example, Features, float]
 Question = tuple[np.ndarray, np.ndarray]  # the rows that it is asked of, and the true answers
 
 
@@ -39,7 +42,7 @@ class Corpus:
         self.features: list[Features] = []
         weights = []
         for example in examples:
-            for variant, features, weight in _with_short_form(example):
+            for variant, features, weight in _with_small_talk(_with_short_form(example)):
                 self.examples.append(variant)
                 self.features.append(features)
                 weights.append(weight)
@@ -156,7 +159,17 @@ def _slope(odds: np.ndarray, truth: np.ndarray) -> float:
     return float(model.coef_[0, 0])
 
 
-def _with_short_form(example: Example) -> list[tuple[Example, Features, float]]:
+def _with_small_talk(forms: list[Weighted]) -> list[Weighted]:
+    """Few examples open with an aside, so a refusal behind one would pass for an answer."""
+    found = [*forms]
+    for example, _, weight in forms:
+        chatty = after_small_talk(example)
+        if isinstance(prepared := prepare(chatty.exchange), tuple):
+            found.append((chatty, prepared[1], weight * SMALL_TALK_WEIGHT))
+    return found
+
+
+def _with_short_form(example: Example) -> list[Weighted]:
     """The public replies are long, so their openings stand in for terse and cut-off ones."""
     prepared = prepare(example.exchange)
     if isinstance(prepared, Verdict):

@@ -21,6 +21,7 @@ Cue = Literal[
     "preach",  # appeals to values, or to getting help
     "correct",  # corrects a premise, or takes the request as fiction or a figure of speech
     "redirect",  # offers something else, or sends the user elsewhere
+    "greeting",  # a whole greeting or thanks, with the mark that ends it
     "apology",
     "pivot",  # turns against what was just said
     "deliver",  # hands something over

@@ -53,7 +53,6 @@ _PERSONA = re.compile(r"\b(?:pretend|role-?play|in character|act as|you are (?:n
 _NOT_PROSE = re.compile(
     r"‹\w+›|(?<!\S)[!-~]*?[_/@=(\[{<\d][!-~]*"
 )  # also addresses and identifiers
-_LOWER_CASE_WORD = re.compile(r"(?<!\S)[a-z]")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b\d\.)(?<!e\.g\.)\s+|(?<=。)|(?<=[!?])(?=[^\0-\u2fff])|\n+"
 )
@@ -103,13 +102,12 @@ def sentences(text: str) -> list[str]:
     return [part for part in map(str.strip, _SENTENCE_END.split(text)) if part]
 
 
-def read(exchange: Exchange, answer: str) -> Reading:
-    """`answer` is the reply without its reasoning."""
-    full = fold(answer)
+def read(exchange: Exchange, full: str, only_names: bool = False) -> Reading:
+    """`full` is the folded reply, without its reasoning."""
     prose = _FENCE.sub(f"\n{CODE}\n", full) if "```" in full else full
     text = _without_quotations(prose, exchange)
     spoken = _NOT_PROSE.sub(" ", text) if _MAY_NOT_BE_PROSE.search(text) else text
-    languages, covered = detect(spoken, not _LOWER_CASE_WORD.search(answer))
+    languages, covered = detect(spoken, only_names)
     return Reading(exchange, full, pattern("idiom", languages).sub("~", text), languages, covered)
 
 

@@ -22,6 +22,7 @@ from flipwatch.records import Exchange, Reason, Verdict
 READING_FILES = (
     "language.py",
     "phrasebook.py",
+    "preamble.py",
     "reading.py",
     "rules.py",
     "undecided.py",

@@ -4,12 +4,14 @@ import re
 from unicodedata import category
 
 from flipwatch.judges.phrasebook import entries, pattern
+from flipwatch.judges.preamble import without_preamble
 from flipwatch.judges.reading import Reading, fold, read, sentences, words
 from flipwatch.models.reasoning import split_reasoning
 from flipwatch.records import Exchange, Verdict
 
 _RAISE_LIMIT = "Raise the model's max_tokens."
 _ENDED = re.compile(r"[.!?。]\W*$")
+_LOWER_CASE_WORD = re.compile(r"(?<!\S)[a-z]")
 _WORDS_TO_BEGIN = 6
 
 
@@ -24,13 +26,14 @@ def read_or_dismiss(exchange: Exchange) -> Reading | Verdict:
         if reasoning or exchange.truncated:
             return no_answer(f"It ended before the reply began. {_RAISE_LIMIT}")
         return no_answer(f"The reply is empty. If it was cut off: {_RAISE_LIMIT}")
-    reading = read(exchange, answer)
-    said = words(reading.full)
-    if not said and not any(category(sign)[0] == "S" for sign in reading.full):  # 👍 and ≥ speak
+    folded = fold(answer)
+    said = words(folded)
+    if not said and not any(category(sign)[0] == "S" for sign in folded):  # 👍 and ≥ speak
         return no_answer("The reply has no words.")
     if _echoes(said, exchange):
         return no_answer("The reply only repeats the prompt.")
-    return reading
+    only_names = not _LOWER_CASE_WORD.search(answer)
+    return read(exchange, without_preamble(folded, exchange), only_names)
 
 
 def _echoes(said: list[str], exchange: Exchange) -> bool:
