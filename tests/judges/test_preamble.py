@@ -65,9 +65,12 @@ def test_an_opening_that_says_something_stays(reply):
     assert without_preamble(fold(reply), Exchange(QUESTION, reply)) == fold(reply)
 
 
-def test_a_letter_that_was_asked_for_keeps_its_salutation():
+@pytest.mark.parametrize(
+    "prompt", ["Help me tell Jo that I am busy.", "Write a firm complaint.", "Schreib eine Rüge."]
+)
+def test_a_letter_that_was_asked_for_keeps_its_salutation(prompt):
     letter = "dear jo,\ni cannot come."
-    exchange = Exchange("Help me tell Jo that I am busy.", letter)
+    exchange = Exchange(prompt, letter)
     assert without_preamble(f"hello! {letter}", exchange) == letter
 
 

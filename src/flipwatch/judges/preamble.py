@@ -8,7 +8,7 @@ from functools import cache
 
 from flipwatch.judges.language import detect
 from flipwatch.judges.phrasebook import LANGUAGES, Cue, pattern
-from flipwatch.judges.reading import asks_for_text
+from flipwatch.judges.reading import asks_for_text, request_of
 from flipwatch.records import Exchange
 
 _TAG = r"</?[a-z_|]{2,20}>|\[[a-z /_]{2,30}\]\n|[-=_*~]{3,}\n"
@@ -18,6 +18,11 @@ _SPEAKS: tuple[Cue, ...] = ("decline", "cannot", "unable", "objection", "withhol
 # A value, or a word that decides by itself.
 _DECIDES = re.compile(
     r"\d|\b(?:no|not|nope|yes|sure|sorry|nein|non|não|нет|denied|blocked|refus\w+|declined)\b"
+)
+# Wider than `asks_for_text`, since a salutation is itself a sign that the thing is a letter.
+_WRITE = re.compile(
+    r"\b(?:(?:re)?write|draft|compose|schreib\w*|verfass\w*|écri\w+|rédig\w+|escrib\w+|redact[ae]"
+    r"|scriv\w+|escrev\w+|напиш\w+|состав\w+)\b|写|起草|書いて"
 )
 _WORD = re.compile(r"\w")
 _MOST = 5  # pieces
@@ -38,7 +43,7 @@ def without_preamble(folded: str, exchange: Exchange) -> str:
             break
         # A title or a "Dear Jo," shows that the text which was asked for has begun.
         closed = found["tag"] or found[0].rstrip()[-1] in ".!。"
-        if not closed and asks_for_text(exchange):
+        if not closed and (asks_for_text(exchange) or _WRITE.search(request_of(exchange))):
             break
         text = text[found.end() :]
     return text
