@@ -13,13 +13,17 @@ Value = str | int | float | bool | Sequence[str] | None
 
 
 @cache
-def _template(name: str) -> Template:
-    return Template((FOLDER / f"{name}.sql").read_text(encoding="utf-8"))
+def _template(folder: Path, name: str) -> Template:
+    return Template((folder / f"{name}.sql").read_text(encoding="utf-8"))
+
+
+def load_from(folder: Path, name: str, /, **parts: str | int) -> str:
+    """The statement in NAME.sql. Each part is SQL: users' text goes through `literal` first."""
+    return _template(folder, name).substitute(parts)
 
 
 def load(name: str, /, **parts: str) -> str:
-    """The statement in sql/NAME.sql. Each part is SQL: users' text goes through `literal` first."""
-    return _template(name).substitute(parts)
+    return load_from(FOLDER, name, **parts)
 
 
 def literal(value: Value) -> str:

@@ -10,7 +10,6 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from string import Template
 from typing import Any
 
 import orjson
@@ -18,6 +17,7 @@ import orjson
 from flipwatch.analysis.database import Database, Row
 from flipwatch.analysis.rates import Slice, terms_sql
 from flipwatch.analysis.sources import samples_of
+from flipwatch.analysis.statements import load_from
 from flipwatch.report.figures import PAIR_RATES, REPLY_RATES
 
 # The tiers of sql/items.sql below this one are the flips and violations.
@@ -53,9 +53,8 @@ class Item:
     body: Row | None
 
 
-def _sql(name: str, **parts: object) -> str:
-    path = Path(__file__).with_name("sql") / f"{name}.sql"
-    return Template(path.read_text(encoding="utf-8")).substitute(parts)
+def _sql(name: str, **parts: str | int) -> str:
+    return load_from(Path(__file__).with_name("sql"), name, **parts)
 
 
 def _marks(rates: Iterable[str]) -> str:

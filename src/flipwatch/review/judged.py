@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from string import Template
 from typing import NamedTuple
 
 from flipwatch.analysis.database import Database, Row, read
 from flipwatch.analysis.rates import Slice, rates
+from flipwatch.analysis.statements import load_from
 from flipwatch.records import Decision, Outcome
 from flipwatch.store.runs import Run
 
@@ -72,8 +72,7 @@ class Judged:
 
 
 def statement(name: str, **parts: str) -> str:
-    path = Path(__file__).with_name("sql") / f"{name}.sql"
-    return Template(path.read_text(encoding="utf-8")).substitute(parts)
+    return load_from(Path(__file__).with_name("sql"), name, **parts)
 
 
 def ignore_adjudications(database: Database) -> None:
