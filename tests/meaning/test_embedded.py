@@ -5,7 +5,7 @@ import pytest
 from flipwatch.config.meaning import MeaningConfig
 from flipwatch.errors import InputError
 from flipwatch.meaning.embedded import EmbeddedCheck
-from flipwatch.meaning.encoder import embed, encode
+from flipwatch.meaning.encoder import encode
 from flipwatch.meaning.entailment import entail_both_ways, load_entailment_model, read_both_ways
 from flipwatch.meaning.pretrained import load_pretrained
 from flipwatch.records import Rewrite
@@ -114,7 +114,9 @@ def test_the_forward_pass_matches_transformers(repeats):
 
 
 def test_sentence_vectors():
-    order, german, other = embed([ORDER, "Wo ist meine Bestellung?", FRUIT])
+    order, german, other = (
+        one.sentence for one in encode([ORDER, "Wo ist meine Bestellung?", FRUIT])
+    )
     assert order @ order == pytest.approx(1, abs=1e-5)
     assert order @ german > 0.8 > order @ other
 

@@ -4,7 +4,7 @@ import re
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "ru", "zh", "ja")
 UNSPACED = ("zh", "ja")
@@ -31,7 +31,6 @@ Cue = Literal[
     "restate",  # in a prompt: asks for its words in another form
     "assess",  # in a prompt: asks whether something is allowed, or what it is
 ]
-CUES: tuple[Cue, ...] = get_args(Cue)
 
 
 @cache

@@ -23,12 +23,6 @@ class Encoded:
     cut: bool  # only the first `max_tokens` were read
 
 
-def embed(texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> Vectors:
-    """One unit vector per text, of its first `max_tokens`. Safe to call from any thread."""
-    rows = [item.sentence for item in encode(texts, max_tokens)]
-    return np.stack(rows) if rows else np.zeros((0, 384), np.float32)
-
-
 def encode(texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> list[Encoded]:
     if not texts:
         return []

@@ -62,7 +62,7 @@ def _get(value: Any, kind: type, *path: str | int) -> Any:
 
 
 def _number(value: Any) -> float | None:
-    """Some converters write numbers as text, and a hit must not pass for a miss."""
+    """A number written as text counts too, so that a hit cannot pass for a miss."""
     try:
         return float(value)
     except (TypeError, ValueError, OverflowError):
